@@ -1,0 +1,7 @@
+packages:
+  - packages/*
+  - tools
+
+allowBuilds:
+  esbuild: false
+  koffi: false

@@ -1,0 +1,16 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const packages: string = fileURLToPath(new URL('packages', import.meta.url));
+
+export default defineConfig({
+  // Tests read the sources, so a change needs no build before it can be tested.
+  resolve: { alias: [{ find: /^@ptx2spirv\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` }] },
+  test: {
+    include: ['packages/*/test/**/*.test.ts', 'tools/**/*.test.ts'],
+    setupFiles: ['tools/testing/seed-properties.ts'],
+    isolate: false,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
