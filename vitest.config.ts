@@ -8,6 +8,7 @@ export default defineConfig({
   resolve: { alias: [{ find: /^@ptx2spirv\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` }] },
   test: {
     include: ['packages/*/test/**/*.test.ts', 'tools/**/*.test.ts'],
+    globalSetup: ['tools/drivers/test-setup.ts'],
     setupFiles: ['tools/testing/seed-properties.ts'],
     isolate: false,
     testTimeout: 120_000,
