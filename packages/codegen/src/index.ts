@@ -1,1 +1,24 @@
-export {};
+export type {
+  CooperativeMatrixShape,
+  DeviceLimits,
+  DeviceProfile,
+  Feature,
+  FloatBehaviour,
+  FloatOperation,
+  MatrixElement,
+  Target,
+} from './formats/device-profile.js';
+export { defaultProfile, FEATURES, FLOAT_OPERATIONS } from './formats/device-profile.js';
+export type {
+  ArgumentBlock,
+  DataBlock,
+  FaultDescription,
+  HiddenArgument,
+  HiddenArgumentKind,
+  KernelDescription,
+  LaunchDescription,
+  ParameterDescription,
+  SpecializationIds,
+  VariableDescription,
+} from './formats/launch-description.js';
+export { parseDeviceProfile, parseLaunchDescription } from './formats/parse.js';

@@ -1,0 +1,155 @@
+// The device profile: all that the compiler may assume about a device. `schemas.ts` is held to these types.
+
+/** The API that a module is compiled for. */
+export type Target = 'opencl' | 'vulkan';
+
+/** The optional abilities that a device may have and a kernel may need. */
+export const FEATURES = [
+  'int8',
+  'int16',
+  'float16',
+  'float64',
+  'storage8',
+  'storage16',
+  'globalInt64Atomics',
+  'sharedInt64Atomics',
+  'globalFloat32AtomicAdd',
+  'sharedFloat32AtomicAdd',
+  'globalFloat64AtomicAdd',
+  'sharedFloat64AtomicAdd',
+  'explicitWorkgroupLayout',
+  'maximalReconvergence',
+  'integerDotProduct',
+  'cooperativeMatrix',
+  'clock',
+  'bitInstructions',
+  'roundToNearestMode',
+  'signedZeroInfNanPreserveMode',
+  'denormPreserve16Mode',
+  'denormPreserve32Mode',
+  'denormPreserve64Mode',
+] as const;
+
+/**
+ * One of {@link FEATURES}. `float16` is native half arithmetic, `storage8` and `storage16` are narrow accesses to
+ * global memory on Vulkan, and the names that end in `Mode` are Vulkan's float controls.
+ */
+export type Feature = (typeof FEATURES)[number];
+
+/** The kinds of float operation that a device may treat differently when it meets a subnormal. */
+export const FLOAT_OPERATIONS = [
+  'add',
+  'multiply',
+  'fma',
+  'divide',
+  'sqrt',
+  'minMax',
+  'compare',
+  'sign',
+  'convert',
+] as const;
+
+/** One of {@link FLOAT_OPERATIONS}. `add` covers subtraction, `sign` is abs and negate, `convert` covers rounding. */
+export type FloatOperation = (typeof FLOAT_OPERATIONS)[number];
+
+/** How a device computes with floats of one width. */
+export interface FloatBehaviour {
+  /** The operations that flush neither their operands nor their result. */
+  readonly keepsSubnormals: readonly FloatOperation[];
+  /** Division is correctly rounded, subnormals aside. */
+  readonly exactDivide: boolean;
+  /** The square root is correctly rounded, subnormals aside. */
+  readonly exactSqrt: boolean;
+  /** `fma` rounds once. */
+  readonly exactFma: boolean;
+}
+
+/** The element type of a cooperative matrix. */
+export type MatrixElement = 'f16' | 'bf16' | 'f32' | 's8' | 'u8' | 's32';
+
+/** A shape of `D = A * B + C` that the device multiplies natively, and whose fragment layout a probe confirmed. */
+export interface CooperativeMatrixShape {
+  readonly m: number;
+  readonly n: number;
+  readonly k: number;
+  /** The element type of A and B. */
+  readonly input: MatrixElement;
+  /** The element type of C and D. */
+  readonly accumulator: MatrixElement;
+  /** For each element that a lane holds of A, in the device's order, its index in the fragment of PTX's `mma`. */
+  readonly orderA: readonly number[];
+  /** The same for B. */
+  readonly orderB: readonly number[];
+  /** The same for C and D. */
+  readonly orderAccumulator: readonly number[];
+}
+
+/** The sizes that a device cannot exceed. */
+export interface DeviceLimits {
+  /** Shared memory for one block. */
+  readonly sharedBytes: number;
+  /** Vulkan's push constants. Larger arguments go in a buffer. OpenCL has none, and says 0. */
+  readonly pushConstantBytes: number;
+  /** Threads in one block. */
+  readonly blockThreads: number;
+}
+
+/** What a device does and has. `ptx2spirv devices --json` prints one for each device. */
+export interface DeviceProfile {
+  /** The version of this format. */
+  readonly version: 1;
+  readonly target: Target;
+  /** The device's name, for messages. */
+  readonly name: string;
+  /**
+   * Where 32-wide subgroups give right results: nowhere, only where the whole block runs together, or also where some
+   * warps or lanes are elsewhere.
+   */
+  readonly subgroups: 'none' | 'uniform' | 'divergent';
+  /** A barrier still works after some threads of the block have returned. */
+  readonly exitBeforeBarrier: boolean;
+  /** A warp that spins on memory does not keep the block's other warps from running. */
+  readonly independentWarps: boolean;
+  readonly floats: { readonly f16: FloatBehaviour; readonly f32: FloatBehaviour; readonly f64: FloatBehaviour };
+  readonly features: readonly Feature[];
+  readonly cooperativeMatrices: readonly CooperativeMatrixShape[];
+  readonly limits: DeviceLimits;
+}
+
+/**
+ * The profile used when none is given. It trusts only the behaviour that the API promises. Missing features and
+ * memory fail loudly, and the launch description names them, so of those it assumes what most devices have.
+ */
+export function defaultProfile(target: Target): DeviceProfile {
+  const loose: FloatBehaviour = { keepsSubnormals: [], exactDivide: false, exactSqrt: false, exactFma: false };
+  const exact: FloatBehaviour = {
+    keepsSubnormals: FLOAT_OPERATIONS,
+    exactDivide: true,
+    exactSqrt: true,
+    exactFma: true,
+  };
+  const common = {
+    version: 1,
+    target,
+    name: 'default',
+    subgroups: 'none',
+    exitBeforeBarrier: false,
+    independentWarps: false,
+    cooperativeMatrices: [],
+  } as const;
+  const features: Feature[] = ['int8', 'int16', 'float64', 'globalInt64Atomics', 'sharedInt64Atomics'];
+  if (target === 'opencl') {
+    return {
+      ...common,
+      floats: { f16: loose, f32: { ...loose, exactFma: true }, f64: exact },
+      features: [...features, 'bitInstructions'],
+      limits: { sharedBytes: 65_536, pushConstantBytes: 0, blockThreads: 1024 },
+    };
+  }
+  return {
+    ...common,
+    floats: { f16: loose, f32: loose, f64: loose },
+    features: [...features, 'storage8', 'storage16', 'roundToNearestMode', 'signedZeroInfNanPreserveMode'],
+    limits: { sharedBytes: 49_152, pushConstantBytes: 128, blockThreads: 1024 },
+  };
+}

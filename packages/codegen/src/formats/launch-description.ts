@@ -1,0 +1,136 @@
+// The launch description: all that a host needs to launch a compiled module. `schemas.ts` is held to these types.
+
+import type { Feature, Target } from './device-profile.js';
+
+/** One `.param` of a kernel. The host passes exactly `size` bytes by value. */
+export interface ParameterDescription {
+  readonly name: string;
+  /** The type as PTX declares it, without the dot, such as `u64` or `b8[24]`. */
+  readonly type: string;
+  readonly size: number;
+  /** Vulkan only: where it lies in the kernel's argument block. */
+  readonly offset?: number;
+}
+
+/** The values that a host supplies after a kernel's parameters. */
+export const HIDDEN_ARGUMENTS = [
+  'dataBlock',
+  'faultRecord',
+  'outputBuffer',
+  'scratchBuffer',
+  'sharedMemory',
+  'dynamicSharedSize',
+  'blockSizeX',
+  'blockSizeY',
+  'blockSizeZ',
+] as const;
+
+/**
+ * One of {@link HIDDEN_ARGUMENTS}.
+ *
+ * - `dataBlock`, `faultRecord`, `outputBuffer`, `scratchBuffer`: the 64-bit address of that memory.
+ * - `sharedMemory` (OpenCL): a local-memory argument of the kernel's `sharedBytes` plus the launch's dynamic bytes,
+ *   and at least one byte.
+ * - `dynamicSharedSize`: the launch's dynamic bytes, in 32 bits.
+ * - `blockSizeX`, `blockSizeY`, `blockSizeZ` (OpenCL): the block's shape, 32 bits each, for a flattened launch.
+ */
+export type HiddenArgumentKind = (typeof HIDDEN_ARGUMENTS)[number];
+
+/** An argument that PTX does not declare. */
+export interface HiddenArgument {
+  readonly kind: HiddenArgumentKind;
+  /** Vulkan only: where it lies in the kernel's argument block. */
+  readonly offset?: number;
+}
+
+/** How a Vulkan kernel receives its arguments. */
+export interface ArgumentBlock {
+  /** With `buffer`, the block lies in device memory and the push constants hold only its 64-bit address. */
+  readonly passing: 'pushConstants' | 'buffer';
+  readonly size: number;
+}
+
+/** The ids of a Vulkan kernel's specialization constants, each 32 bits. */
+export interface SpecializationIds {
+  /** The block's size in x, y and z. */
+  readonly blockSize: readonly [number, number, number];
+  /** The launch's dynamic shared bytes. */
+  readonly dynamicSharedSize: number;
+}
+
+/** How to launch one kernel. */
+export interface KernelDescription {
+  /** Its name in the PTX, and the name of its entry point. */
+  readonly name: string;
+  readonly parameters: readonly ParameterDescription[];
+  /** These follow the parameters, in this order. */
+  readonly hiddenArguments: readonly HiddenArgument[];
+  /** The shared memory that a block needs, before the launch's dynamic bytes. */
+  readonly sharedBytes: number;
+  /** The private memory of each thread. The driver provides it. */
+  readonly localBytes: number;
+  /** The size of the `scratchBuffer` for each thread of the grid, with every block rounded up to whole warps. */
+  readonly scratchBytesPerThread: number;
+  /** The kernel needs full subgroups of 32 threads. */
+  readonly subgroups: boolean;
+  /**
+   * OpenCL only: launch with the local size `(x * y * z, 1, 1)` for a block of `(x, y, z)`. The number of blocks in
+   * each dimension stays as it is.
+   */
+  readonly flattenBlock: boolean;
+  /** What the device must have, and on Vulkan enable, to load the module and run this kernel. */
+  readonly features: readonly Feature[];
+  /** The only block shape allowed, from `.reqntid`. */
+  readonly requiredBlock?: readonly [number, number, number];
+  /** The most threads that a block may have. */
+  readonly maxBlockThreads?: number;
+  /** Vulkan only. */
+  readonly argumentBlock?: ArgumentBlock;
+  /** Vulkan only. */
+  readonly specialization?: SpecializationIds;
+}
+
+/** A module-scope `.global` or `.const` variable, as a range of the data block. */
+export interface VariableDescription {
+  readonly name: string;
+  readonly offset: number;
+  readonly size: number;
+}
+
+/** The memory that holds a module's variables. The host allocates it once for each loaded module. */
+export interface DataBlock {
+  readonly size: number;
+  readonly alignment: number;
+  readonly variables: readonly VariableDescription[];
+  /** The first contents, in hexadecimal. All other bytes start as zero. */
+  readonly contents: readonly { readonly offset: number; readonly bytes: string }[];
+  /** The offsets of 64-bit values to which the host then adds the block's own address. */
+  readonly relocations: readonly number[];
+}
+
+/** A reason for which a kernel can stop. */
+export interface FaultDescription {
+  /** Such as `trap`, `assert` or `stackOverflow`. */
+  readonly kind: string;
+  /** The line of the PTX. */
+  readonly line: number;
+}
+
+/** How to load a compiled module and launch its kernels. */
+export interface LaunchDescription {
+  /** The version of this format. */
+  readonly version: 1;
+  readonly target: Target;
+  readonly kernels: readonly KernelDescription[];
+  /** Absent when the module has no variables. */
+  readonly dataBlock?: DataBlock;
+  /** The first word of the fault record is 0, or 1 plus an index into this list. */
+  readonly faults: readonly FaultDescription[];
+  /**
+   * OpenCL only, when a kernel can fault: an entry point to launch with one thread. It copies the 16 bytes of the
+   * fault record to the 64-bit address that is its only argument, and clears the record.
+   */
+  readonly faultReader?: string;
+  /** The functions that the module calls and another module must define. */
+  readonly imports: readonly string[];
+}

@@ -1,0 +1,111 @@
+// The schemas of the stored formats. They check JSON at run time, and the published JSON schemas are made from them.
+// The type checker holds each to its interface, key for key. Compiling never loads this file.
+
+import * as v from 'valibot';
+import type * as Profile from './device-profile.js';
+import { FEATURES, FLOAT_OPERATIONS } from './device-profile.js';
+import type * as Launch from './launch-description.js';
+import { HIDDEN_ARGUMENTS } from './launch-description.js';
+
+type Schema<Value> = v.GenericSchema<unknown, Value>;
+
+function object<Value>(entries: { readonly [Key in keyof Required<Value>]: Schema<Value[Key]> }): Schema<Value> {
+  return v.strictObject(entries as v.ObjectEntries) as Schema<Value>;
+}
+
+const count: Schema<number> = v.pipe(v.number(), v.integer(), v.minValue(0));
+const triple: Schema<readonly [number, number, number]> = v.strictTuple([count, count, count]);
+const target: Schema<Profile.Target> = v.picklist(['opencl', 'vulkan']);
+const features: Schema<readonly Profile.Feature[]> = v.array(v.picklist(FEATURES));
+const matrixElement: Schema<Profile.MatrixElement> = v.picklist(['f16', 'bf16', 'f32', 's8', 'u8', 's32']);
+
+const floatBehaviour: Schema<Profile.FloatBehaviour> = object<Profile.FloatBehaviour>({
+  keepsSubnormals: v.array(v.picklist(FLOAT_OPERATIONS)),
+  exactDivide: v.boolean(),
+  exactSqrt: v.boolean(),
+  exactFma: v.boolean(),
+});
+
+const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfile>({
+  version: v.literal(1),
+  target,
+  name: v.string(),
+  subgroups: v.picklist(['none', 'uniform', 'divergent']),
+  exitBeforeBarrier: v.boolean(),
+  independentWarps: v.boolean(),
+  floats: object<Profile.DeviceProfile['floats']>({ f16: floatBehaviour, f32: floatBehaviour, f64: floatBehaviour }),
+  features,
+  cooperativeMatrices: v.array(
+    object<Profile.CooperativeMatrixShape>({
+      m: count,
+      n: count,
+      k: count,
+      input: matrixElement,
+      accumulator: matrixElement,
+      orderA: v.array(count),
+      orderB: v.array(count),
+      orderAccumulator: v.array(count),
+    }),
+  ),
+  limits: object<Profile.DeviceLimits>({ sharedBytes: count, pushConstantBytes: count, blockThreads: count }),
+});
+
+const kernel: Schema<Launch.KernelDescription> = object<Launch.KernelDescription>({
+  name: v.string(),
+  parameters: v.array(
+    object<Launch.ParameterDescription>({ name: v.string(), type: v.string(), size: count, offset: v.optional(count) }),
+  ),
+  hiddenArguments: v.array(
+    object<Launch.HiddenArgument>({ kind: v.picklist(HIDDEN_ARGUMENTS), offset: v.optional(count) }),
+  ),
+  sharedBytes: count,
+  localBytes: count,
+  scratchBytesPerThread: count,
+  subgroups: v.boolean(),
+  flattenBlock: v.boolean(),
+  features,
+  requiredBlock: v.optional(triple),
+  maxBlockThreads: v.optional(count),
+  argumentBlock: v.optional(
+    object<Launch.ArgumentBlock>({ passing: v.picklist(['pushConstants', 'buffer']), size: count }),
+  ),
+  specialization: v.optional(object<Launch.SpecializationIds>({ blockSize: triple, dynamicSharedSize: count })),
+});
+
+const dataBlock: Schema<Launch.DataBlock> = object<Launch.DataBlock>({
+  size: count,
+  alignment: count,
+  variables: v.array(object<Launch.VariableDescription>({ name: v.string(), offset: count, size: count })),
+  contents: v.array(v.strictObject({ offset: count, bytes: v.pipe(v.string(), v.regex(/^[0-9a-f]*$/)) })),
+  relocations: v.array(count),
+});
+
+const launchDescription: Schema<Launch.LaunchDescription> = object<Launch.LaunchDescription>({
+  version: v.literal(1),
+  target,
+  kernels: v.array(kernel),
+  dataBlock: v.optional(dataBlock),
+  faults: v.array(object<Launch.FaultDescription>({ kind: v.string(), line: count })),
+  faultReader: v.optional(v.string()),
+  imports: v.array(v.string()),
+});
+
+/** The value of each stored format. */
+export interface Formats {
+  'device-profile': Profile.DeviceProfile;
+  'launch-description': Launch.LaunchDescription;
+}
+
+export const SCHEMAS: { readonly [Name in keyof Formats]: Schema<Formats[Name]> } = {
+  'device-profile': deviceProfile,
+  'launch-description': launchDescription,
+};
+
+/** Returns the value, or throws a `TypeError` that names the first key at fault. */
+export function validate<Name extends keyof Formats>(format: Name, value: unknown): Formats[Name] {
+  const result = v.safeParse(SCHEMAS[format], value, { abortEarly: true });
+  if (result.success) return result.output as Formats[Name];
+  const [issue] = result.issues;
+  const path = v.getDotPath(issue);
+  throw new TypeError(`not a ${format.replace('-', ' ')}: ${path === null ? '' : `${path}: `}${issue.message}`);
+}
