@@ -1,1 +1,11 @@
-export {};
+export { type Diagnostic, invalid, unsupported } from './diagnostics/diagnostic.js';
+export { didYouMean } from './diagnostics/suggest.js';
+export { floatBits, floatValue, sizeOfType, toInteger } from './numbers.js';
+export type * from './resolved/module.js';
+export type * from './resolved/operands.js';
+export type * from './resolved/symbols.js';
+export type { Span } from './span.js';
+export type * from './syntax/declarations.js';
+export type * from './syntax/expressions.js';
+export type * from './syntax/module.js';
+export type * from './syntax/statements.js';

@@ -1,0 +1,28 @@
+// What every stage reports about its input, as data.
+
+import type { Span } from '../span.js';
+
+/** One finding about the source. */
+export interface Diagnostic {
+  /** A stable name in kebab case, such as `undeclared-name`. Programs match on this, never on the message. */
+  readonly code: string;
+  readonly severity: 'error' | 'warning' | 'note';
+  /** `invalid`: the source is not PTX. `unsupported`: it is PTX, but cannot be translated, or not at full speed. */
+  readonly kind: 'invalid' | 'unsupported';
+  readonly span: Span;
+  /** What is wrong: one line, in lower case, with no full stop, and with source text in backquotes. */
+  readonly message: string;
+  /** What to do about it. */
+  readonly help?: string;
+}
+
+/** An error for source that is not valid PTX. `at` may be a syntax node; only its offsets are kept. */
+export function invalid(code: string, at: Span, message: string, help?: string): Diagnostic {
+  const span = { start: at.start, end: at.end };
+  return { code, severity: 'error', kind: 'invalid', span, message, ...(help === undefined ? {} : { help }) };
+}
+
+/** An error for valid PTX that cannot be translated. */
+export function unsupported(code: string, at: Span, message: string, help?: string): Diagnostic {
+  return { ...invalid(code, at, message, help), kind: 'unsupported' };
+}
