@@ -1,1 +1,12 @@
-export {};
+export type { Instruction, Module, ModuleHeader } from './binary/module.js';
+export { MalformedModuleError, readModule, writeModule } from './binary/module.js';
+export { readString, stringWords } from './binary/strings.js';
+export type { Constants } from './builder/constants.js';
+export type { Code, FunctionBuilder } from './builder/functions.js';
+export type { Annotation, Id } from './builder/layout.js';
+export type { BuiltModule, FunctionOptions, ModuleOptions } from './builder/module-builder.js';
+export { ModuleBuilder } from './builder/module-builder.js';
+export type { Types } from './builder/types.js';
+export * from './grammar/enumerations.generated.js';
+export type { DisassembleOptions } from './text/disassemble.js';
+export { disassemble } from './text/disassemble.js';
