@@ -1,1 +1,24 @@
-export {};
+export { calleesFirst, findCallees, reachedFrom } from './analysis/calls.js';
+export { type DominatorTree, findDominators, findPostDominators } from './analysis/dominators.js';
+export { findHomes, findPredecessors, forEachInstruction, reversePostorder } from './analysis/graph.js';
+export { findLoops, type Loop, type LoopForest } from './analysis/loops.js';
+export { ArithmeticBuilder } from './building/arithmetic-builder.js';
+export { type AccessOptions, Builder, type HelperOptions } from './building/builder.js';
+export {
+  createBlock,
+  createFunction,
+  createKernel,
+  createModule,
+  createRegister,
+  createTerminator,
+  createValue,
+  createVariable,
+} from './building/create.js';
+export { FlowBuilder, type Operand } from './building/flow-builder.js';
+export { orderBlocks, renamePredecessor, splitEdge } from './editing/blocks.js';
+export { type Rewriter, replaceUses, rewriteInstructions } from './editing/rewrite.js';
+export { decodeFloat, encodeFloat } from './float-bits.js';
+export * from './operations.js';
+export type * from './program.js';
+export * from './types.js';
+export { UnsupportedError } from './unsupported.js';

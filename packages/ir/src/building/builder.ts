@@ -1,0 +1,153 @@
+// The whole builder: memory, threads and helper functions, on top of arithmetic and control flow.
+
+import {
+  type Access,
+  type AtomicUpdate,
+  addressType,
+  type ConcreteSpace,
+  type FaultKind,
+  type Ordering,
+  type Scope,
+  type Space,
+  type SystemValue,
+} from '../operations.js';
+import type { IrFunction, MatrixProduct, Value, Variable } from '../program.js';
+import type { Type } from '../types.js';
+import { ArithmeticBuilder } from './arithmetic-builder.js';
+import { createFunction } from './create.js';
+import type { Operand } from './flow-builder.js';
+
+/** How an access is ordered. Loads and stores are `weak` and atomics `relaxed`, across the device, by default. */
+export type AccessOptions = Partial<Pick<Access, 'ordering' | 'scope' | 'readOnly'>>;
+
+/** What is known of a helper function. */
+export interface HelperOptions {
+  /** False if it touches memory or other threads. The default is true. */
+  readonly pure?: boolean;
+  readonly matrixProduct?: MatrixProduct;
+}
+
+/** Appends instructions to a function. */
+export class Builder extends ArithmeticBuilder {
+  /** A value that the device or the host supplies. */
+  system(name: SystemValue): Value {
+    return this.append('system', name.endsWith('Address') ? 'i64' : 'i32', [], name);
+  }
+
+  /** The thread's place in its warp, from 0 to 31. */
+  lane(): Value {
+    return this.and(this.system('threadIndex'), 31);
+  }
+
+  /** A variable's address in its own space. */
+  address(variable: Variable): Value {
+    return this.append('address', addressType(variable.space), [], variable);
+  }
+
+  /** The generic address for an address in a space. */
+  toGeneric(space: ConcreteSpace, address: Value): Value {
+    return this.append('toGeneric', 'i64', [address], space);
+  }
+
+  /** The address in a space for a generic address that points there. */
+  fromGeneric(space: ConcreteSpace, address: Value): Value {
+    return this.append('fromGeneric', addressType(space), [address], space);
+  }
+
+  /** Reads one value from memory. */
+  load(space: Space, type: Type, address: Value, options?: AccessOptions): Value {
+    return this.append('load', type, [address], describeAccess(space, type, 1, options));
+  }
+
+  /** Reads one, two or four neighbouring values at once. */
+  loadVector(space: Space, type: Type, lanes: number, address: Value, options?: AccessOptions): Value[] {
+    const load = this.append(
+      'load',
+      lanes === 1 ? type : 'tuple',
+      [address],
+      describeAccess(space, type, lanes, options),
+    );
+    return this.unpack(load, new Array<Type>(lanes).fill(type));
+  }
+
+  /** Writes one value, or two or four neighbouring ones, to memory. */
+  store(space: Space, address: Value, values: Value | readonly Value[], options?: AccessOptions): void {
+    const operands = [address].concat(values);
+    this.append(
+      'store',
+      'void',
+      operands,
+      describeAccess(space, operands[1].type as Type, operands.length - 1, options),
+    );
+  }
+
+  /** Updates memory indivisibly, and gives what was there. `compareExchange` takes the expected value first. */
+  atomic(update: AtomicUpdate, space: Space, address: Value, values: readonly Value[], options?: AccessOptions): Value {
+    const type = values[0].type as Type;
+    const access = describeAccess(space, type, 1, { ...options, ordering: options?.ordering ?? 'relaxed' });
+    return this.append('atomic', type, [address, ...values], { ...access, update });
+  }
+
+  /** Orders this thread's accesses, as the threads of the scope see them. */
+  fence(ordering: Ordering, scope: Scope): void {
+    this.append('fence', 'void', [], { ordering, scope });
+  }
+
+  /** Waits for the lanes of a mask and offers them i32 values. Shares with one `key` can meet from different places. */
+  share(mask: Operand, values: readonly Value[], key?: string): Value {
+    return this.append('share', 'tuple', [this.operand('i32', mask), ...values], { key });
+  }
+
+  /** One of the values that a lane offered in a share. */
+  peek(share: Value, index: number, lane: Operand): Value {
+    return this.append('peek', 'i32', [share, this.operand('i32', lane)], index);
+  }
+
+  /** Waits for the lanes of a mask, and gives the mask of those whose `bool` is true. */
+  ballot(mask: Operand, vote: Value, key?: string): Value {
+    return this.append('ballot', 'i32', [this.operand('i32', mask), vote], { key });
+  }
+
+  /** Fails the launch and ends the thread. */
+  fault(kind: FaultKind, operands: Value[] = []): void {
+    this.append('fault', 'void', operands, kind);
+    this.exit();
+  }
+
+  /**
+   * Calls a function that the module holds once. The first call builds it, so `build` may use only
+   * the builder and the parameters that it is given, and `name` must say all else that it depends on.
+   */
+  helper(
+    name: string,
+    values: Value[],
+    build: (builder: Builder, parameters: Value[]) => Value | Value[],
+    options: HelperOptions = {},
+  ): Value[] {
+    // The dot keeps helpers apart from the names of a source language.
+    const fullName = `helper.${name}`;
+    let helper: IrFunction | undefined = this.module.functions.get(fullName);
+    if (helper === undefined) {
+      const types = values.map((value) => value.type as Type);
+      helper = createFunction(this.module, fullName, types);
+      helper.pure = options.pure ?? true;
+      helper.matrixProduct = options.matrixProduct;
+      const builder = new Builder(this.module, helper);
+      const results = [build(builder, [...helper.parameters])].flat();
+      helper.results = results.map((result) => result.type as Type);
+      builder.end('return', results);
+    }
+    return this.call(helper, values);
+  }
+}
+
+function describeAccess(space: Space, element: Type, lanes: number, options: AccessOptions | undefined): Access {
+  return {
+    space,
+    element,
+    lanes,
+    ordering: options?.ordering ?? 'weak',
+    scope: options?.scope ?? 'device',
+    readOnly: options?.readOnly ?? false,
+  };
+}

@@ -1,0 +1,127 @@
+// Makes the parts of a program. Everything of one kind is made here, so it has one shape in the engine.
+
+import type { ConcreteSpace, Operation, OperationData } from '../operations.js';
+import type {
+  Block,
+  IrFunction,
+  IrModule,
+  Kernel,
+  KernelParameter,
+  Register,
+  Terminator,
+  Value,
+  ValueOf,
+  Variable,
+} from '../program.js';
+import type { ResultType, Type } from '../types.js';
+
+/** An empty module. */
+export function createModule(): IrModule {
+  return { functions: new Map(), variables: new Map(), faults: [] };
+}
+
+/** Adds a function with no blocks to a module. It is an import until a builder gives it a body. */
+export function createFunction(
+  module: IrModule,
+  name: string,
+  parameters: readonly Type[] = [],
+  results: readonly Type[] = [],
+  line: number = 0,
+): IrFunction {
+  if (module.functions.has(name)) throw new Error(`the module already has a function named ${name}`);
+  const created: IrFunction = {
+    kind: 'function',
+    name,
+    parameters: [],
+    results: [...results],
+    blocks: [],
+    registers: [],
+    locals: [],
+    valueCount: 0,
+    kernel: undefined,
+    pure: false,
+    matrixProduct: undefined,
+    line,
+  };
+  created.parameters = parameters.map((type, index) => createValue(created, 'parameter', type, [], index, line));
+  module.functions.set(name, created);
+  return created;
+}
+
+/** Adds a kernel with no blocks to a module. */
+export function createKernel(
+  module: IrModule,
+  name: string,
+  parameters: KernelParameter[] = [],
+  line: number = 0,
+): IrFunction & { kernel: Kernel } {
+  const resources = {
+    sharedBytes: 0,
+    usesDynamicShared: false,
+    localBytes: 0,
+    sharedScratchPerThread: 0,
+    globalScratchPerThread: 0,
+  };
+  const kernel: Kernel = { parameters, requiredBlock: undefined, maximumThreads: undefined, resources };
+  return Object.assign(createFunction(module, name, [], [], line), { kernel });
+}
+
+/** A variable, to be put among a module's `variables` or a function's `locals`. */
+export function createVariable(
+  name: string,
+  space: ConcreteSpace,
+  bytes: number,
+  alignment: number,
+  details: Partial<Pick<Variable, 'external' | 'initial' | 'line'>> = {},
+): Variable {
+  const { external = false, initial, line = 0 } = details;
+  return {
+    kind: 'variable',
+    name,
+    space,
+    bytes,
+    alignment,
+    external,
+    initial,
+    relocations: [],
+    offset: undefined,
+    line,
+  };
+}
+
+/** Adds an empty block to a function. It ends in `unreachable` until it is given another end. */
+export function createBlock(owner: IrFunction): Block {
+  const end = createTerminator('unreachable', [], [], 0);
+  const block: Block = { id: owner.blocks.length, phis: [], body: [], end, construct: undefined };
+  owner.blocks.push(block);
+  return block;
+}
+
+/** The end of a block. */
+export function createTerminator(
+  kind: Terminator['kind'],
+  operands: Value[],
+  targets: Block[],
+  line: number,
+): Terminator {
+  return { kind, operands, targets, line };
+}
+
+/** Adds a register to a function. */
+export function createRegister(owner: IrFunction, type: Type, name: string = ''): Register {
+  const register: Register = { id: owner.registers.length, name, type };
+  owner.registers.push(register);
+  return register;
+}
+
+/** A value of a function that is in no block yet. */
+export function createValue<Name extends Operation>(
+  owner: IrFunction,
+  operation: Name,
+  type: ResultType,
+  operands: Value[],
+  data: OperationData[Name],
+  line: number,
+): ValueOf<Name> {
+  return { id: owner.valueCount++, operation, type, operands, data, line };
+}

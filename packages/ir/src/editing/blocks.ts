@@ -1,0 +1,47 @@
+// Edits of the control-flow graph that keep phis in step with it.
+
+import { findPredecessors, reversePostorder } from '../analysis/graph.js';
+import { createBlock, createTerminator } from '../building/create.js';
+import type { Block, IrFunction } from '../program.js';
+
+/** Drops the blocks that nothing reaches and the phi operands of edges that are gone, and numbers the rest in reverse postorder. */
+export function orderBlocks(owner: IrFunction): void {
+  if (owner.blocks.length <= 1) return;
+  const ordered = reversePostorder(owner);
+  for (const block of owner.blocks) block.id = -1;
+  ordered.forEach((block, index) => {
+    block.id = index;
+  });
+  owner.blocks = ordered;
+
+  let predecessors: Block[][] | undefined;
+  for (const block of ordered) {
+    if (block.phis.length === 0) continue;
+    predecessors ??= findPredecessors(owner);
+    const remaining = predecessors[block.id];
+    let kept: Set<Block> | undefined;
+    for (const phi of block.phis) {
+      if (phi.data.length === remaining.length) continue;
+      const edges = (kept ??= new Set(remaining));
+      phi.operands = phi.operands.filter((_, index) => edges.has(phi.data[index]));
+      phi.data = phi.data.filter((from) => edges.has(from));
+    }
+  }
+}
+
+/** Tells the phis of a block that the edge from `previous` now comes from `next`. */
+export function renamePredecessor(block: Block, previous: Block, next: Block): void {
+  for (const phi of block.phis) {
+    const index = phi.data.indexOf(previous);
+    if (index >= 0) phi.data[index] = next;
+  }
+}
+
+/** Puts a new, empty block on the edges from one block to another. */
+export function splitEdge(owner: IrFunction, from: Block, to: Block): Block {
+  const between = createBlock(owner);
+  between.end = createTerminator('jump', [], [to], from.end.line);
+  from.end.targets = from.end.targets.map((target) => (target === to ? between : target));
+  renamePredecessor(to, from, between);
+  return between;
+}

@@ -1,0 +1,71 @@
+// The one way in which passes replace instructions. There are no use lists: replacements are noted
+// by value id, and applied to each operand as the walk meets it.
+
+import { Builder } from '../building/builder.js';
+import type { Block, IrFunction, IrModule, Value } from '../program.js';
+import { orderBlocks } from './blocks.js';
+
+/**
+ * Says what becomes of an instruction. What it builds goes ahead of the instruction, and may branch.
+ * `undefined` keeps the instruction; otherwise these values take its place: none, one, or a tuple's.
+ */
+export type Rewriter = (instruction: Value, builder: Builder) => Value | readonly Value[] | undefined;
+
+/** Offers each instruction but the phis to `rewriter`, after those that give its operands. */
+export function rewriteInstructions(module: IrModule, owner: IrFunction, rewriter: Rewriter): void {
+  if (owner.blocks.length === 0) return;
+  orderBlocks(owner);
+  const builder = new Builder(module, owner);
+  const blockCount = owner.blocks.length;
+  const replacements = new Array<Value | undefined>(owner.valueCount).fill(undefined);
+  const tuples = new Map<Value, readonly Value[]>();
+  const tails = new Map<Block, Block>();
+
+  for (let id = 0; id < blockCount; id++) {
+    const block = owner.blocks[id];
+    const { body, end } = block;
+    block.body = [];
+    builder.block = block;
+    for (const instruction of body) {
+      replaceOperands(instruction.operands, replacements);
+      builder.line = instruction.line;
+      const element =
+        instruction.operation === 'extract' ? tuples.get(instruction.operands[0])?.[instruction.data] : undefined;
+      const result = element ?? rewriter(instruction, builder);
+      if (result === undefined) builder.block.body.push(instruction);
+      else if ('id' in result) replacements[instruction.id] = result;
+      else if (instruction.type === 'tuple') tuples.set(instruction, result);
+      else replacements[instruction.id] = result[0];
+    }
+    replaceOperands(end.operands, replacements);
+    builder.block.end = end;
+    if (builder.block !== block) tails.set(block, builder.block);
+  }
+
+  for (let id = 0; id < blockCount; id++) {
+    for (const phi of owner.blocks[id].phis) {
+      replaceOperands(phi.operands, replacements);
+      if (tails.size > 0) phi.data = phi.data.map((from) => tails.get(from) ?? from);
+    }
+  }
+  if (owner.blocks.length > blockCount) orderBlocks(owner);
+}
+
+/** Changes every use of a value whose id has an entry. An entry may itself have been replaced. */
+export function replaceUses(owner: IrFunction, replacements: readonly (Value | undefined)[]): void {
+  for (const block of owner.blocks) {
+    for (const phi of block.phis) replaceOperands(phi.operands, replacements);
+    for (const instruction of block.body) replaceOperands(instruction.operands, replacements);
+    replaceOperands(block.end.operands, replacements);
+  }
+}
+
+function replaceOperands(operands: Value[], replacements: readonly (Value | undefined)[]): void {
+  for (let index = 0; index < operands.length; index++) {
+    for (let id = operands[index].id; id < replacements.length; id = operands[index].id) {
+      const replacement = replacements[id];
+      if (replacement === undefined) break;
+      operands[index] = replacement;
+    }
+  }
+}
