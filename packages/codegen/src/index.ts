@@ -1,4 +1,5 @@
 export type {
+  Approximation,
   CooperativeMatrixShape,
   DeviceLimits,
   DeviceProfile,
@@ -8,7 +9,7 @@ export type {
   MatrixElement,
   Target,
 } from './formats/device-profile.js';
-export { defaultProfile, FEATURES, FLOAT_OPERATIONS } from './formats/device-profile.js';
+export { APPROXIMATIONS, defaultProfile, FEATURES, FLOAT_OPERATIONS } from './formats/device-profile.js';
 export type {
   ArgumentBlock,
   DataBlock,

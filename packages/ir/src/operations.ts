@@ -50,6 +50,8 @@ export type FloatOperation =
   | 'squareRoot'
   | 'floatNegate'
   | 'floatAbsolute'
+  // A subnormal becomes the zero of its sign.
+  | 'flushSubnormal'
   // A NaN gives way to the other operand, and -0 is less than +0.
   | 'floatMinimum'
   | 'floatMaximum'
@@ -58,7 +60,8 @@ export type FloatOperation =
   | 'roundTowardZero'
   | 'roundDown'
   | 'roundUp'
-  // The rest take f32 only, and may be a few units in the last place out.
+  // The rest take f32 only. They are right at zeros, infinities and NaN, and elsewhere within the bounds of
+  // docs/floats.md. The exponential is exact at whole numbers.
   | 'approximateDivide'
   | 'approximateSquareRoot'
   | 'approximateReciprocalRoot'

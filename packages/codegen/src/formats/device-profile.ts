@@ -62,7 +62,15 @@ export interface FloatBehaviour {
   readonly exactSqrt: boolean;
   /** `fma` rounds once. */
   readonly exactFma: boolean;
+  /** The minimum and maximum put -0 below +0, and prefer a number to any NaN. */
+  readonly exactMinMax: boolean;
 }
+
+/** The f32 functions that PTX lets a device approximate. */
+export const APPROXIMATIONS = ['divide', 'sqrt', 'rsqrt', 'exp2', 'log2', 'sin', 'cos'] as const;
+
+/** One of {@link APPROXIMATIONS}. */
+export type Approximation = (typeof APPROXIMATIONS)[number];
 
 /** The element type of a cooperative matrix. */
 export type MatrixElement = 'f16' | 'bf16' | 'f32' | 's8' | 'u8' | 's32';
@@ -111,6 +119,8 @@ export interface DeviceProfile {
   /** A warp that spins on memory does not keep the block's other warps from running. */
   readonly independentWarps: boolean;
   readonly floats: { readonly f16: FloatBehaviour; readonly f32: FloatBehaviour; readonly f64: FloatBehaviour };
+  /** The device's own functions that keep to PTX's error bounds and special values. The others are computed. */
+  readonly accurateApproximations: readonly Approximation[];
   readonly features: readonly Feature[];
   readonly cooperativeMatrices: readonly CooperativeMatrixShape[];
   readonly limits: DeviceLimits;
@@ -119,14 +129,22 @@ export interface DeviceProfile {
 /**
  * The profile used when none is given. It trusts only the behaviour that the API promises. Missing features and
  * memory fail loudly, and the launch description names them, so of those it assumes what most devices have.
+ * The one exception is `fma`, which Vulkan lets a device split: emulating it would slow nearly every kernel many times.
  */
 export function defaultProfile(target: Target): DeviceProfile {
-  const loose: FloatBehaviour = { keepsSubnormals: [], exactDivide: false, exactSqrt: false, exactFma: false };
+  const loose: FloatBehaviour = {
+    keepsSubnormals: [],
+    exactDivide: false,
+    exactSqrt: false,
+    exactFma: true,
+    exactMinMax: false,
+  };
   const exact: FloatBehaviour = {
     keepsSubnormals: FLOAT_OPERATIONS,
     exactDivide: true,
     exactSqrt: true,
     exactFma: true,
+    exactMinMax: false,
   };
   const common = {
     version: 1,
@@ -141,7 +159,8 @@ export function defaultProfile(target: Target): DeviceProfile {
   if (target === 'opencl') {
     return {
       ...common,
-      floats: { f16: loose, f32: { ...loose, exactFma: true }, f64: exact },
+      floats: { f16: loose, f32: loose, f64: exact },
+      accurateApproximations: ['sin', 'cos'],
       features: [...features, 'bitInstructions'],
       limits: { sharedBytes: 65_536, pushConstantBytes: 0, blockThreads: 1024 },
     };
@@ -149,6 +168,7 @@ export function defaultProfile(target: Target): DeviceProfile {
   return {
     ...common,
     floats: { f16: loose, f32: loose, f64: loose },
+    accurateApproximations: [],
     features: [...features, 'storage8', 'storage16', 'roundToNearestMode', 'signedZeroInfNanPreserveMode'],
     limits: { sharedBytes: 49_152, pushConstantBytes: 128, blockThreads: 1024 },
   };

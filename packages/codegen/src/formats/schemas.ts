@@ -3,7 +3,7 @@
 
 import * as v from 'valibot';
 import type * as Profile from './device-profile.js';
-import { FEATURES, FLOAT_OPERATIONS } from './device-profile.js';
+import { APPROXIMATIONS, FEATURES, FLOAT_OPERATIONS } from './device-profile.js';
 import type * as Launch from './launch-description.js';
 import { HIDDEN_ARGUMENTS } from './launch-description.js';
 
@@ -24,6 +24,7 @@ const floatBehaviour: Schema<Profile.FloatBehaviour> = object<Profile.FloatBehav
   exactDivide: v.boolean(),
   exactSqrt: v.boolean(),
   exactFma: v.boolean(),
+  exactMinMax: v.boolean(),
 });
 
 const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfile>({
@@ -34,6 +35,7 @@ const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfil
   exitBeforeBarrier: v.boolean(),
   independentWarps: v.boolean(),
   floats: object<Profile.DeviceProfile['floats']>({ f16: floatBehaviour, f32: floatBehaviour, f64: floatBehaviour }),
+  accurateApproximations: v.array(v.picklist(APPROXIMATIONS)),
   features,
   cooperativeMatrices: v.array(
     object<Profile.CooperativeMatrixShape>({
