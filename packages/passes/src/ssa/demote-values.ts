@@ -1,0 +1,78 @@
+// The way out of SSA, for passes that reshape the graph: they move edges as they like, and build SSA again.
+
+import {
+  createRegister,
+  createValue,
+  findHomes,
+  type IrFunction,
+  type Register,
+  replaceUses,
+  type Type,
+  type Value,
+} from '@ptx2spirv/ir';
+
+/** Sends phis, and values that are used outside their block, through registers. A `share` stays with its peeks. */
+export function demoteValues(owner: IrFunction): void {
+  demotePhis(owner);
+  const homes = findHomes(owner);
+  const registers = new Array<Register | undefined>(owner.valueCount).fill(undefined);
+
+  for (const block of owner.blocks) {
+    const body: Value[] = [];
+    const localise = (operands: Value[], line: number): void => {
+      operands.forEach((operand, index) => {
+        const home = homes[operand.id];
+        if (home < 0 || home === block.id || operand.type === 'tuple') return;
+        // These are the same everywhere, and cheaper to ask for again than to carry.
+        const isFixed = operand.operation === 'system' || operand.operation === 'argument';
+        const data = isFixed ? operand.data : (registers[operand.id] ??= createRegister(owner, operand.type as Type));
+        operands[index] = createValue(
+          owner,
+          isFixed ? operand.operation : 'get',
+          operand.type,
+          [],
+          data,
+          line,
+        ) as Value;
+        body.push(operands[index]);
+      });
+    };
+    for (const instruction of block.body) {
+      localise(instruction.operands, instruction.line);
+      body.push(instruction);
+    }
+    localise(block.end.operands, block.end.line);
+    block.body = body;
+  }
+
+  for (const block of owner.blocks) {
+    const body: Value[] = [];
+    for (const instruction of block.body) {
+      body.push(instruction);
+      const register = instruction.id < registers.length ? registers[instruction.id] : undefined;
+      if (register !== undefined)
+        body.push(createValue(owner, 'set', 'void', [instruction], register, instruction.line));
+    }
+    block.body = body;
+  }
+}
+
+/** Each phi becomes a register that its predecessors set last and its block reads first. */
+function demotePhis(owner: IrFunction): void {
+  const replacements = new Array<Value | undefined>(owner.valueCount).fill(undefined);
+  for (const block of owner.blocks) {
+    if (block.phis.length === 0) continue;
+    const reads = block.phis.map((phi): Value => {
+      const register = createRegister(owner, phi.type as Type);
+      phi.data.forEach((from, index) => {
+        from.body.push(createValue(owner, 'set', 'void', [phi.operands[index]], register, phi.line));
+      });
+      const read = createValue(owner, 'get', phi.type, [], register, phi.line);
+      replacements[phi.id] = read;
+      return read;
+    });
+    block.body = reads.concat(block.body);
+    block.phis = [];
+  }
+  replaceUses(owner, replacements);
+}

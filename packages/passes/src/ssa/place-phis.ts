@@ -1,0 +1,89 @@
+// Finds where each register needs a phi: the iterated dominance frontier of the blocks that set it
+// (Cytron and others, "Efficiently Computing Static Single Assignment Form"). Assumes ordered blocks.
+
+import { type Block, type DominatorTree, findPredecessors, type IrFunction, type Register } from '@ptx2spirv/ir';
+
+/** By register id: the blocks that set it, and those that read it before setting it. Both are in order. */
+interface Accesses {
+  readonly setters: (number[] | undefined)[];
+  readonly readers: (number[] | undefined)[];
+}
+
+/** The registers that need a phi, by block id. Some of those phis will prove unused. */
+export function placePhis(owner: IrFunction, dominators: DominatorTree): (Register[] | undefined)[] {
+  const { setters, readers } = findAccesses(owner);
+  const predecessors = findPredecessors(owner);
+  const frontiers = findFrontiers(predecessors, dominators);
+  const earliestReach = findEarliestReach(predecessors);
+  const placed = new Array<Register[] | undefined>(owner.blocks.length).fill(undefined);
+  const lastPlaced = new Int32Array(owner.blocks.length).fill(-1);
+
+  for (const register of owner.registers) {
+    const pending = setters[register.id];
+    const reads = readers[register.id];
+    if (pending === undefined || reads === undefined) continue;
+    // Compilers' PTX is nearly in SSA form already, so this is the usual case.
+    if (pending.length === 1 && reads.every((id) => id !== pending[0] && dominators.dominates(pending[0], id)))
+      continue;
+    const lastRead = reads[reads.length - 1];
+    for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
+      for (const join of frontiers[id]) {
+        // Without the second test, an exit that every block can take would get a phi for every register.
+        if (lastPlaced[join] === register.id || earliestReach[join] > lastRead) continue;
+        lastPlaced[join] = register.id;
+        (placed[join] ??= []).push(register);
+        pending.push(join);
+      }
+    }
+  }
+  return placed;
+}
+
+function findAccesses(owner: IrFunction): Accesses {
+  const count = owner.registers.length;
+  const setters = new Array<number[] | undefined>(count).fill(undefined);
+  const readers = new Array<number[] | undefined>(count).fill(undefined);
+  const lastSet = new Int32Array(count).fill(-1);
+  const lastRead = new Int32Array(count).fill(-1);
+  for (const { id, body } of owner.blocks) {
+    for (const instruction of body) {
+      if (instruction.operation === 'set') {
+        const register = instruction.data.id;
+        if (lastSet[register] !== id) (setters[register] ??= []).push(id);
+        lastSet[register] = id;
+      } else if (instruction.operation === 'get') {
+        const register = instruction.data.id;
+        if (lastSet[register] !== id && lastRead[register] !== id) (readers[register] ??= []).push(id);
+        lastRead[register] = id;
+      }
+    }
+  }
+  return { setters, readers };
+}
+
+function findFrontiers(predecessors: readonly Block[][], { parents }: DominatorTree): number[][] {
+  const frontiers = predecessors.map((): number[] => []);
+  predecessors.forEach((sources, join) => {
+    if (sources.length < 2) return;
+    for (const source of sources) {
+      for (let id = source.id; id !== parents[join] && frontiers[id].at(-1) !== join; id = parents[id]) {
+        frontiers[id].push(join);
+      }
+    }
+  });
+  return frontiers;
+}
+
+/** The least block id that each block can reach. */
+function findEarliestReach(predecessors: readonly Block[][]): Int32Array {
+  const earliest = new Int32Array(predecessors.length).fill(-1);
+  for (let start = 0; start < predecessors.length; start++) {
+    const pending = [start];
+    for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
+      if (earliest[id] >= 0) continue;
+      earliest[id] = start;
+      for (const source of predecessors[id]) pending.push(source.id);
+    }
+  }
+  return earliest;
+}
