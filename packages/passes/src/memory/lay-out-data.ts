@@ -1,0 +1,81 @@
+// Puts a module's global and constant variables in one block, which the host allocates. Constants
+// come first, so that a constant address is an offset into the block.
+
+import { type Builder, type IrModule, rewriteInstructions, type Value, type Variable } from '@ptx2spirv/ir';
+import { placeFrom } from './placement.js';
+
+/** Gives global and constant variables their offsets, and turns constant accesses into global ones. */
+export function layOutData(module: IrModule): void {
+  const constantBytes = placeVariables(module, 'constant', 0);
+  placeVariables(module, 'global', constantBytes);
+  for (const variable of module.variables.values()) writeConstantAddresses(variable);
+  for (const owner of module.functions.values()) {
+    if (owner.blocks.some(({ body }) => body.some(involvesData))) {
+      rewriteInstructions(module, owner, (instruction, builder) =>
+        involvesData(instruction) ? lower(instruction, builder, constantBytes) : undefined,
+      );
+    }
+  }
+}
+
+function placeVariables(module: IrModule, space: 'constant' | 'global', start: number): number {
+  let end = start;
+  for (const variable of module.variables.values()) {
+    if (variable.space !== space) continue;
+    variable.offset = placeFrom(end, variable);
+    end = variable.offset + variable.bytes;
+  }
+  return end;
+}
+
+/** An address in the constant space does not depend on where the block lies, so the host need not patch it. */
+function writeConstantAddresses(variable: Variable): void {
+  variable.relocations = variable.relocations.filter(({ offset, target, addend, generic, firstByte, byteCount }) => {
+    if (generic || target.kind !== 'variable' || target.space !== 'constant') return true;
+    if (variable.initial?.length !== variable.bytes) {
+      const whole = new Uint8Array(variable.bytes);
+      whole.set(variable.initial ?? []);
+      variable.initial = whole;
+    }
+    const address = new Uint8Array(8);
+    new DataView(address.buffer).setBigInt64(0, BigInt((target.offset ?? 0) + addend), true);
+    variable.initial.set(address.subarray(firstByte, firstByte + byteCount), offset);
+    return false;
+  });
+}
+
+function involvesData(instruction: Value): boolean {
+  switch (instruction.operation) {
+    case 'address':
+      return instruction.data.offset !== undefined;
+    case 'load':
+      return instruction.data.space === 'constant';
+    case 'toGeneric':
+    case 'fromGeneric':
+    case 'inSpace':
+      return instruction.data === 'constant';
+    default:
+      return false;
+  }
+}
+
+function lower(instruction: Value, builder: Builder, constantBytes: number): Value | undefined {
+  const [address] = instruction.operands;
+  const base = builder.system('dataAddress');
+  switch (instruction.operation) {
+    case 'address': {
+      const { space, offset = 0 } = instruction.data;
+      return space === 'global' ? builder.add(base, offset) : builder.constant('i32', offset);
+    }
+    case 'load':
+      instruction.operands[0] = builder.add(base, builder.resize(address, 'i64'));
+      instruction.data = { ...instruction.data, space: 'global', readOnly: true };
+      return undefined;
+    case 'toGeneric':
+      return builder.add(base, builder.resize(address, 'i64'));
+    case 'fromGeneric':
+      return builder.resize(builder.subtract(address, base), 'i32');
+    default:
+      return builder.lessUnsigned(builder.subtract(address, base), constantBytes);
+  }
+}

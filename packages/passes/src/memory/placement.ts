@@ -1,0 +1,20 @@
+// The arithmetic of putting variables one after another.
+
+import type { Variable } from '@ptx2spirv/ir';
+
+/** The widest access there is. Every area of memory starts at a multiple of it. */
+export const WIDEST_ACCESS: number = 16;
+
+/** The least multiple of `alignment` that is not below `offset`. */
+export function alignUp(offset: number, alignment: number): number {
+  return Math.ceil(offset / alignment) * alignment;
+}
+
+/**
+ * The first address from `offset` that suits a variable. Programs access variables with more alignment
+ * than they declare, and get away with it on NVIDIA's hardware, so each gets all that its size can use.
+ */
+export function placeFrom(offset: number, { bytes, alignment }: Variable): number {
+  const natural = bytes >= WIDEST_ACCESS || bytes === 0 ? WIDEST_ACCESS : 2 ** (31 - Math.clz32(bytes));
+  return alignUp(offset, Math.max(alignment, natural));
+}
