@@ -26,6 +26,14 @@ export function decodeFloat(type: FloatType, bits: Bits): number {
   return scratch.getFloat64(0);
 }
 
+/** A finite double, exactly, as a signed integer times a power of two. */
+export function splitDouble(value: number): { readonly significand: bigint; readonly exponent: number } {
+  scratch.setFloat64(0, Math.abs(value));
+  const field = scratch.getUint16(0) >> 4;
+  const magnitude = BigInt.asUintN(52, scratch.getBigUint64(0)) + (field === 0 ? 0n : 1n << 52n);
+  return { significand: value < 0 ? -magnitude : magnitude, exponent: Math.max(field, 1) - 1075 };
+}
+
 function encodeHalf(value: number): number {
   if (Number.isNaN(value)) return 0x7fff;
   const sign = value < 0 || Object.is(value, -0) ? 0x8000 : 0;

@@ -23,3 +23,5 @@ export * from './operations.js';
 export type * from './program.js';
 export * from './types.js';
 export { UnsupportedError } from './unsupported.js';
+export { type Evaluator, evaluatorFor } from './evaluation/evaluate.js';
+export { isComputation } from './evaluation/signatures.js';
