@@ -2,6 +2,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { separateLavapipe } from './lavapipe.js';
 
 /** The ignored folder that holds one conda prefix for each entry of {@link PREFIXES}. */
 export const DRIVERS_FOLDER: string = fileURLToPath(new URL('../../.cache/drivers', import.meta.url));
@@ -10,7 +11,7 @@ export const DRIVERS_FOLDER: string = fileURLToPath(new URL('../../.cache/driver
 export const PREFIXES: Readonly<Record<string, readonly string[]>> = {
   main: ['intel-opencl-rt=2026.2.0', 'ocl-icd', 'mesa-lavapipe=26.2.3', 'libvulkan-loader', 'spirv-tools'],
   pocl: ['pocl-cpu=7.1', 'ocl-icd'],
-  khronos: ['vulkan-validation-layers=1.4.341', 'spirv-headers=1.4.350'],
+  khronos: ['vulkan-validation-layers=1.4.341', 'libvulkan-headers=1.4.341', 'spirv-headers=1.4.350'],
 };
 
 /** The prefixes that lack a package. Conda records a package last, so an interrupted install counts as missing. */
@@ -41,7 +42,7 @@ export function driverEnvironment(): Record<string, string> {
     // Intel's runtime needs its own libstdc++ from the moment that Node starts.
     LD_LIBRARY_PATH: searchPath(inCache('main/lib'), inCache('khronos/lib'), process.env.LD_LIBRARY_PATH),
     OCL_ICD_VENDORS: gatherOpenclDrivers(),
-    VK_DRIVER_FILES: inCache('main/share/vulkan/icd.d/lvp_icd.x86_64.json'),
+    VK_DRIVER_FILES: separateLavapipe(inCache('main'), inCache('main/lavapipe')),
     VK_ADD_LAYER_PATH: inCache('khronos/share/vulkan/explicit_layer.d'),
     PATH: searchPath(inCache('main/bin'), process.env.PATH),
   };
