@@ -6,4 +6,5 @@ export type { Form, OperandShape } from './forms/form.js';
 export { FormTable, type MnemonicMatch } from './forms/form-table.js';
 export type { Address, ArgumentAddress, CallSite, LoweringContext, Result, Results } from './forms/lowering.js';
 export { type ModifierSlot, modifierSlots } from './forms/pattern.js';
-export { findShortfall, type Level, type Requirement, type Shortfall } from './forms/requirements.js';
+export { findShortfall, type Level, parseLevels, type Requirement, type Shortfall } from './forms/requirements.js';
+export { type SpecialRegister, specialRegisters } from './special-registers.js';

@@ -11,9 +11,9 @@ export interface OperandShape {
   readonly name: string;
   readonly kind: 'value' | 'list' | 'immediate' | 'address' | 'argument' | 'group' | 'label' | 'labels' | 'call';
   readonly isResult: boolean;
-  /** Of a value, or of each element of a list. */
+  /** Of a value, or of each element of a list or of what is read at an `argument`. */
   readonly type: DataType;
-  /** Of a list. */
+  /** How many such elements. */
   readonly length: number;
   /** Of an address. */
   readonly space: OperandSpace;
@@ -69,7 +69,9 @@ function typeOf(operand: OperandPattern, choice: Choice): DataType {
   const types = words.filter(namesType);
   const word =
     answer(declaration.rules.operands?.[operand.name]?.type, choice) ??
-    (operand.annotation === undefined ? undefined : wordFor(operand.annotation, choice)) ??
+    (operand.annotation === undefined || operand.mark === 'address'
+      ? undefined
+      : wordFor(operand.annotation, choice)) ??
     (operand.negation === '!' ? 'pred' : undefined) ??
     modifiers.type ??
     (types.length === 1 ? types[0] : undefined);
@@ -106,8 +108,8 @@ function shapeOf(operand: OperandPattern, choice: Choice, isResult: boolean, isP
     name,
     kind,
     isResult,
-    type: kind === 'value' || kind === 'list' ? typeOf(operand, choice) : 'b64',
-    length: kind === 'list' ? lengthOf(operand, choice) : 1,
+    type: kind === 'value' || kind === 'list' || kind === 'argument' ? typeOf(operand, choice) : 'b64',
+    length: kind === 'list' ? lengthOf(operand, choice) : (answer(rule.length, choice) ?? 1),
     space: kind === 'address' ? spaceOf(operand.annotation, choice) : 'generic',
     negation,
     selector:

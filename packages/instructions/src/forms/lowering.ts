@@ -40,6 +40,8 @@ export interface LoweringContext {
   state(name: string, type: Type): Register;
   /** Returns from the function with its results as they stand. In a kernel, ends the thread. */
   leave(): void;
+  /** Whether a generic address points at a kernel's parameter. Those lie in the local window. */
+  isKernelParameter(address: Value): Value;
   /** Refuses this one instruction, for a reason that only its operands show. */
   refuse(reason: string): never;
 }

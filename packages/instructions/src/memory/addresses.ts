@@ -1,0 +1,61 @@
+// Conversions between generic addresses and those of one state space.
+
+import { addressType, type ConcreteSpace } from '@ptx2spirv/ir';
+import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
+
+/** A kernel's parameters are copied to local memory when their address is taken. */
+const WINDOWS = {
+  const: 'constant',
+  global: 'global',
+  local: 'local',
+  shared: 'shared',
+  'shared::cta': 'shared',
+  'shared::cluster': 'shared',
+  param: 'local',
+  'param::entry': 'local',
+} as const satisfies Record<string, ConcreteSpace>;
+
+const NARROW: string = 'a generic address does not fit in 32 bits';
+
+const SPACE_RULES = {
+  space: Object.keys(WINDOWS) as (keyof typeof WINDOWS)[],
+  since: '2.0 sm_20',
+  sinceWith: {
+    const: '3.1',
+    param: '7.7 sm_70',
+    'param::entry': '8.3 sm_70',
+    'shared::cta': '7.8 sm_30',
+    'shared::cluster': '7.8 sm_90',
+  },
+};
+
+export const addressConversions: readonly InstructionDeclaration[] = [
+  instruction('cvta.space.type d, a', {
+    ...SPACE_RULES,
+    type: ['u32', 'u64'],
+    operands: { a: { symbol: 'space' } },
+    unsupported: ({ type }) => (type === 'u32' ? NARROW : undefined),
+    lower: (builder, { a }, { space }) =>
+      builder.toGeneric(WINDOWS[space], builder.resize(a, addressType(WINDOWS[space]))),
+  }),
+
+  instruction('cvta.to.space.type d, a', {
+    ...SPACE_RULES,
+    type: ['u32', 'u64'],
+    unsupported: ({ type }) => (type === 'u32' ? NARROW : undefined),
+    lower: (builder, { a }, { space }) => builder.resize(builder.fromGeneric(WINDOWS[space], a), 'i64'),
+  }),
+
+  instruction('isspacep.space p:pred, a:u64', {
+    ...SPACE_RULES,
+    lower: (builder, { a }, { space }, context) => {
+      if (space === 'param' || space === 'param::entry') return context.isKernelParameter(a);
+      const inside = builder.append('inSpace', 'bool', [a], WINDOWS[space]);
+      // On NVIDIA's devices, the parameters' window is part of the global one.
+      if (space === 'global') return builder.or(inside, context.isKernelParameter(a));
+      return space === 'local' ? builder.and(inside, builder.not(context.isKernelParameter(a))) : inside;
+    },
+  }),
+
+  instruction('isspacep.space p:pred, a:u32', { ...SPACE_RULES, unsupported: NARROW }),
+];

@@ -1,0 +1,110 @@
+// The special registers (section 10 of the manual). A kernel runs with no clusters, which the manual treats as
+// clusters of one block, on what counts as one multiprocessor.
+
+import type { Builder, Value } from '@ptx2spirv/ir';
+
+/** A register such as `%tid`, which only the device sets. */
+export interface SpecialRegister {
+  readonly type: 'pred' | 'u32' | 'u64' | 'b32';
+  /** Whether it has the components `.x`, `.y`, `.z` and `.w`. */
+  readonly isVector: boolean;
+  /** The fewest bits that it may be read as. Some were narrower in early versions, and can still be read so. */
+  readonly leastWidth: number;
+  /** Its least version and target, as in a declaration. */
+  readonly since: string;
+  /** Builds the value of the component with this index; or says why there is no faithful value. */
+  readonly value: ((builder: Builder, component: number) => Value) | string;
+}
+
+type Reader = SpecialRegister['value'];
+type Entry = readonly [name: string, register: SpecialRegister];
+
+const CLUSTERS: string = '7.8 sm_90';
+const MOST_WARPS: number = 64;
+
+function scalar(name: string, type: SpecialRegister['type'], since: string, value: Reader, leastWidth?: number): Entry {
+  const width = type === 'pred' ? 1 : type === 'u64' ? 64 : 32;
+  return [name, { type, isVector: false, leastWidth: leastWidth ?? width, since, value }];
+}
+
+/** `source` is the launch's coordinate that it holds, or the value of all three components. `.w` is always 0. */
+function vector(name: string, since: string, source: 'thread' | 'blockSize' | 'block' | 'gridSize' | number): Entry {
+  const value: Reader = (builder, component) => {
+    if (component === 3) return builder.constant('i32', 0);
+    if (typeof source === 'number') return builder.constant('i32', source);
+    return builder.system(`${source}${(['X', 'Y', 'Z'] as const)[component]}`);
+  };
+  return [name, { type: 'u32', isVector: true, leastWidth: since === CLUSTERS ? 32 : 16, since, value }];
+}
+
+function fixed(value: number): Reader {
+  return (builder) => builder.constant('i32', value);
+}
+
+/** `bits`, moved up so that their lowest is at the thread's lane; or the complement of that. */
+function laneMask(name: string, bits: number, complement: boolean): Entry {
+  return scalar(`%lanemask_${name}`, 'u32', '2.0 sm_20', (builder) => {
+    const mask = builder.shiftLeft(builder.constant('i32', bits), builder.lane());
+    return complement ? builder.not(mask) : mask;
+  });
+}
+
+function clock(builder: Builder): Value {
+  return builder.append('clock', 'i64', [], undefined);
+}
+
+function numbered(count: number, entry: (index: number) => Entry): Entry[] {
+  return Array.from({ length: count }, (_, index) => entry(index));
+}
+
+const NO_TIMER: string = 'no target has a timer that counts nanoseconds';
+const NO_COUNTERS: string = "it is one of NVIDIA's performance counters";
+const FROM_DRIVER: string = "only NVIDIA's driver can supply it";
+const ALLOCATION: string = "it depends on how NVIDIA's devices allocate shared memory";
+
+/** Every special register, by its name with the `%`. */
+export const specialRegisters: ReadonlyMap<string, SpecialRegister> = new Map([
+  vector('%tid', '1.0', 'thread'),
+  vector('%ntid', '1.0', 'blockSize'),
+  vector('%ctaid', '1.0', 'block'),
+  vector('%nctaid', '1.0', 'gridSize'),
+  scalar('%laneid', 'u32', '1.3', (builder) => builder.lane()),
+  scalar('%warpid', 'u32', '1.3', (builder) => builder.shiftRightUnsigned(builder.system('threadIndex'), 5)),
+  scalar('%nwarpid', 'u32', '2.0 sm_20', fixed(MOST_WARPS)),
+  scalar('%smid', 'u32', '1.3', fixed(0)),
+  scalar('%nsmid', 'u32', '2.0 sm_20', fixed(1)),
+  scalar('%gridid', 'u64', '1.0', FROM_DRIVER, 16),
+
+  scalar('%is_explicit_cluster', 'pred', CLUSTERS, (builder) => builder.truth(false)),
+  vector('%clusterid', CLUSTERS, 'block'),
+  vector('%nclusterid', CLUSTERS, 'gridSize'),
+  vector('%cluster_ctaid', CLUSTERS, 0),
+  vector('%cluster_nctaid', CLUSTERS, 1),
+  scalar('%cluster_ctarank', 'u32', CLUSTERS, fixed(0)),
+  scalar('%cluster_nctarank', 'u32', CLUSTERS, fixed(1)),
+
+  laneMask('eq', 1, false),
+  laneMask('le', -2, true),
+  laneMask('lt', -1, true),
+  laneMask('ge', -1, false),
+  laneMask('gt', -2, false),
+
+  scalar('%clock', 'u32', '1.0', (builder) => builder.slice(clock(builder), 0, 'i32')),
+  scalar('%clock_hi', 'u32', '5.0 sm_20', (builder) => builder.slice(clock(builder), 32, 'i32')),
+  scalar('%clock64', 'u64', '2.0 sm_20', clock),
+  scalar('%globaltimer', 'u64', '3.1 sm_30', NO_TIMER),
+  scalar('%globaltimer_lo', 'u32', '3.1 sm_30', NO_TIMER),
+  scalar('%globaltimer_hi', 'u32', '3.1 sm_30', NO_TIMER),
+  ...numbered(8, (index) => scalar(`%pm${index}`, 'u32', index < 4 ? '1.3' : '3.0 sm_20', NO_COUNTERS)),
+  ...numbered(8, (index) => scalar(`%pm${index}_64`, 'u64', '4.0 sm_50', NO_COUNTERS)),
+  ...numbered(32, (index) => scalar(`%envreg${index}`, 'b32', '2.1', FROM_DRIVER)),
+
+  scalar('%dynamic_smem_size', 'u32', '4.1 sm_20', (builder) => builder.system('dynamicSharedBytes')),
+  scalar('%total_smem_size', 'u32', '4.1 sm_20', ALLOCATION),
+  scalar('%aggr_smem_size', 'u32', '8.1 sm_90', ALLOCATION),
+  ...['begin', 'end', 'cap', '0', '1'].map((part) =>
+    scalar(`%reserved_smem_offset_${part}`, 'b32', '7.6 sm_80', ALLOCATION),
+  ),
+  // Zero means that the kernel was not launched as part of a CUDA graph.
+  scalar('%current_graph_exec', 'u64', '8.0 sm_50', (builder) => builder.constant('i64', 0)),
+]);
