@@ -1,13 +1,27 @@
 // Every instruction of the PTX manual, family by family.
 
+import { comparisons } from './compare/select.js';
 import { transfers } from './control/transfers.js';
+import { packedConversions } from './convert/packed.js';
+import { scalarConversions } from './convert/scalar.js';
+import { approximations } from './float/approximate.js';
+import { roundedArithmetic } from './float/rounded.js';
+import { signsAndExtremes } from './float/signs.js';
 import type { InstructionDeclaration } from './forms/declaration.js';
+import { bitFields } from './integer/bit-fields.js';
+import { carryChain } from './integer/carry.js';
+import { integerProducts } from './integer/products.js';
+import { integerSums } from './integer/sums.js';
+import { bitwise } from './logic/bitwise.js';
+import { permutation } from './logic/permute.js';
 import { addressConversions } from './memory/addresses.js';
 import { hints } from './memory/hints.js';
 import { loads } from './memory/loads.js';
 import { moves } from './memory/moves.js';
 import { stackInstructions } from './memory/stack.js';
 import { stores } from './memory/stores.js';
+import { scalarVideo } from './video/scalar.js';
+import { simdVideo } from './video/simd.js';
 
 /** The declarations of all of PTX's instructions. */
 export const builtInInstructions: readonly InstructionDeclaration[] = [
@@ -21,6 +35,20 @@ export const builtInInstructions: readonly InstructionDeclaration[] = [
   ...transfers,
 
   // One thread's computations.
+  ...integerSums,
+  ...integerProducts,
+  ...carryChain,
+  ...bitFields,
+  ...bitwise,
+  permutation,
+  ...roundedArithmetic,
+  ...approximations,
+  ...signsAndExtremes,
+  ...comparisons,
+  ...scalarConversions,
+  ...packedConversions,
+  ...scalarVideo,
+  ...simdVideo,
 
   // Threads working together.
 ];
