@@ -25,3 +25,6 @@ export * from './types.js';
 export { UnsupportedError } from './unsupported.js';
 export { type Evaluator, evaluatorFor } from './evaluation/evaluate.js';
 export { isComputation } from './evaluation/signatures.js';
+export { printModule } from './text/print-module.js';
+export { readModule } from './text/read-module.js';
+export { verifyModule } from './verification/verify.js';
