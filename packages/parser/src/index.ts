@@ -1,1 +1,2 @@
-export {};
+export { PARSER_LIMITS } from './limits.js';
+export { type ParseResult, parse } from './parse.js';

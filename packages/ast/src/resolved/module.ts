@@ -28,7 +28,7 @@ export interface ResolvedBody {
   readonly labels: readonly LabelSymbol[];
 }
 
-/** What a module's `.target` directives say. Of several architectures, the highest counts. */
+/** What a module's `.target` directives say. Of several architectures the last counts, and a function can raise it. */
 export interface PtxTarget {
   /** The 90 of `sm_90a`. */
   readonly architecture: number;
@@ -43,6 +43,7 @@ export interface ModuleHeader {
   /** Ten times the major version, plus the minor: 87 for `.version 8.7`. */
   readonly version: number;
   readonly target: PtxTarget;
+  /** 64 if the module does not say, as on any current host. */
   readonly addressSize: 32 | 64;
 }
 

@@ -5,7 +5,7 @@ import type { Expression, IntegerLiteral, Name } from './expressions.js';
 import type { Block, Pragma } from './statements.js';
 
 /** Where a variable lives. */
-export type StateSpace = 'reg' | 'sreg' | 'const' | 'global' | 'local' | 'param' | 'shared' | 'tex';
+export type StateSpace = 'reg' | 'const' | 'global' | 'local' | 'param' | 'shared' | 'tex';
 
 /** Who outside the module sees a name. */
 export type Linkage = 'extern' | 'visible' | 'weak' | 'common';

@@ -1,18 +1,17 @@
-// Operands, initialisers and constant expressions, as written. They share one type because only the opcode can
-// tell `(a)`, an argument list, from `(a)`, a bracketed value, and `%r|%p`, two results, from a bitwise or.
+// Operands, initialisers and constant expressions, as written.
 
 import type { Span } from '../span.js';
 
 /** An exact integer: a `number` whenever it is a safe integer, and a `bigint` only beyond that. */
 export type Integer = number | bigint;
 
-/** An identifier, `WARP_SZ`, the sink `_`, or a section's name such as `.debug_str`. */
+/** An identifier, the sink `_`, or a section's name such as `.debug_str`. */
 export interface Name extends Span {
   readonly kind: 'name';
   readonly name: string;
 }
 
-/** An integer literal in any base. It is never negative. */
+/** An integer literal in any base, or `WARP_SZ`. It is never negative. */
 export interface IntegerLiteral extends Span {
   readonly kind: 'integer';
   readonly value: Integer;
@@ -41,6 +40,19 @@ export interface IndexExpression extends Span {
   readonly kind: 'index';
   readonly base: Name;
   readonly index: Expression;
+}
+
+/** `base+offset`. All that follows the `+` is the offset, so `a+1<<2` is four bytes past `a`. */
+export interface OffsetExpression extends Span {
+  readonly kind: 'offset';
+  readonly base: Name | ApplyExpression;
+  readonly offset: Expression;
+}
+
+/** `%r|%p`: two results of one instruction. */
+export interface PairExpression extends Span {
+  readonly kind: 'pair';
+  readonly elements: readonly [Expression, Name];
 }
 
 /** `generic(name)` or `0xFF00(address)`, in an initialiser. */
@@ -121,6 +133,8 @@ export type Expression =
   | FloatLiteral
   | SelectExpression
   | IndexExpression
+  | OffsetExpression
+  | PairExpression
   | ApplyExpression
   | UnaryExpression
   | BinaryExpression

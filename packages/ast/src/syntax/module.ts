@@ -12,7 +12,7 @@ import type {
   VariableDeclaration,
 } from './declarations.js';
 import type { Expression, IntegerLiteral, Name } from './expressions.js';
-import type { Guard, LabelStatement, LocDirective, Pragma, Statement, Unparsed } from './statements.js';
+import type { Guard, LabelStatement, Pragma, Statement, Unparsed } from './statements.js';
 
 /** `.version 8.7` */
 export interface VersionDirective extends Span {
@@ -70,7 +70,6 @@ export type ModuleItem =
   | TargetDirective
   | AddressSizeDirective
   | FileDirective
-  | LocDirective
   | Section
   | DwarfLine
   | Pragma

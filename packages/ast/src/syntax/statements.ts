@@ -9,7 +9,7 @@ import type {
   VariableDeclaration,
 } from './declarations.js';
 import type { Expression, Name } from './expressions.js';
-import type { DwarfLine, FileDirective, TargetDirective } from './module.js';
+import type { TargetDirective } from './module.js';
 
 /** `@%p` or `@!%p`. */
 export interface Guard extends Span {
@@ -84,6 +84,8 @@ export interface Unparsed extends Span {
   readonly kind: 'unparsed';
   /** The names that it may have been meant to declare, so that their uses need not be reported as well. */
   readonly names: readonly string[];
+  /** The body that follows, if the text was the head of a function. */
+  readonly body: Block | undefined;
 }
 
 /** Anything that a block can hold. */
@@ -96,9 +98,7 @@ export type Statement =
   | AliasDirective
   | Pragma
   | LocDirective
-  | FileDirective
   | TargetDirective
-  | DwarfLine
   | TargetsDirective
   | CallPrototypeDirective
   | Unparsed;

@@ -1,0 +1,99 @@
+// Words for a token that the grammar refused: what was expected instead, and the likely slip.
+
+import { type Diagnostic, didYouMean, invalid } from '@ptx2spirv/ast';
+import type { Automaton } from '../grammar/automaton.js';
+import type { Lexer } from '../lexer/lexer.js';
+import { SPELLINGS, Token, tokenOf } from '../lexer/tokens.js';
+
+const CLASS_NAMES: Readonly<Partial<Record<Token, string>>> = {
+  [Token.NAME]: 'a name',
+  [Token.DOT_NAME]: 'a name that starts with a dot',
+  [Token.MNEMONIC]: 'an instruction',
+  [Token.INTEGER]: 'an integer',
+  [Token.FLOAT]: 'a number with a decimal point',
+  [Token.STRING]: 'a string',
+  [Token.SPACE]: 'a state space such as `.global`',
+  [Token.TYPE]: 'a type such as `.b32`',
+};
+
+/** When one of these can come next, the tokens that merely extend what came before are not worth listing. */
+const SEPARATORS: readonly string[] = [',', ';', ')', ']', '}', ':'];
+const ONLY_IN_FUNCTIONS: readonly string[] = ['.loc', '@'];
+const ONLY_OUTSIDE_FUNCTIONS: readonly string[] = ['.version', '.address_size', '.file', '.section', '.entry'];
+const AFTER_A_LABEL: readonly string[] = ['.branchtargets', '.calltargets', '.callprototype'];
+
+/** The diagnostic for the lexer's current token, which the automaton has refused. */
+export function describeError(lexer: Lexer, automaton: Automaton): Diagnostic {
+  if (lexer.token === Token.INVALID) return lexer.value as Diagnostic;
+  const expected = new Set(automaton.expectedTokens());
+  const { text } = lexer;
+  const suggestion = didYouMean(text.startsWith('.') ? text : `.${text}`, keywordsAmong(expected, lexer));
+  if (lexer.token === Token.DOT_NAME && expected.has(Token.UNPARSED)) {
+    return invalid('unknown-directive', lexer, `unknown directive \`${text}\``, suggestion);
+  }
+  if (lexer.token === Token.DOT_NAME && expected.has(Token.TYPE) && !expected.has(tokenOf(','))) {
+    const help = /^\.v\d+$/.test(text) ? 'a variable can be `.v2` or `.v4`' : (bitTypeHelp(text) ?? suggestion);
+    return invalid('unknown-type', lexer, `\`${text}\` is not a type that can be declared`, help);
+  }
+  const atEnd = lexer.token === Token.END;
+  const message = `expected ${describeExpected(expected)}, found ${atEnd ? 'the end of the file' : `\`${text}\``}`;
+  const span = atEnd ? { start: automaton.end, end: automaton.end } : lexer;
+  return invalid(
+    'unexpected-token',
+    span,
+    message,
+    hint(lexer, expected) ?? (text.length > 2 ? suggestion : undefined),
+  );
+}
+
+function keywordsAmong(expected: ReadonlySet<number>, lexer: Lexer): string[] {
+  return [...lexer.keywords].filter(([, { token }]) => expected.has(token)).map(([spelling]) => spelling);
+}
+
+function bitTypeHelp(type: string): string | undefined {
+  const bits = { '.bf16': 16, '.bf16x2': 32, '.tf32': 32, '.f32x2': 64 }[type];
+  return (bits && `only instructions have this type; declare a \`.b${bits}\``) || undefined;
+}
+
+function describeExpected(expected: ReadonlySet<number>): string {
+  const has = (spelling: string): boolean => expected.has(tokenOf(spelling));
+  if (expected.has(Token.UNPARSED)) {
+    if (expected.has(Token.MNEMONIC)) return 'an instruction, a label or a declaration';
+    return expected.has(Token.END) ? 'a directive' : 'data such as `.b8 1`, a label or `}`';
+  }
+  if (has('~')) return has('[') ? 'an operand' : expected.has(Token.NAME) ? 'a name or a constant' : 'a constant';
+  if (expected.has(Token.FUNCTION_DIRECTIVE)) return has('{') ? 'a body in `{}` or `;`' : '`;`';
+  if (has('.attribute') && has('.align')) return CLASS_NAMES[expected.has(Token.TYPE) ? Token.TYPE : Token.SPACE] ?? '';
+  if (has('_')) return 'a name';
+  const separators = SEPARATORS.filter(has).map((spelling) => `\`${spelling}\``);
+  const nameOf = (token: Token): string => CLASS_NAMES[token] ?? `\`${SPELLINGS[token - Token.FIRST_SPELLING]}\``;
+  const names = separators.length > 0 && !expected.has(Token.INTEGER) ? separators : [...expected].map(nameOf);
+  return names.length > 1 ? `${names.slice(0, -1).join(', ')} or ${names.at(-1)}` : names[0];
+}
+
+function hint(lexer: Lexer, expected: ReadonlySet<number>): string | undefined {
+  const { text, token } = lexer;
+  const has = (spelling: string): boolean => expected.has(tokenOf(spelling));
+  if (expected.has(Token.UNPARSED)) {
+    if (AFTER_A_LABEL.includes(text)) return `it needs a label, as in \`name: ${text}\``;
+    if (token === Token.FUNCTION_DIRECTIVE) return "it belongs between a function's parameters and its body";
+    if (ONLY_OUTSIDE_FUNCTIONS.includes(text)) return 'it belongs outside functions';
+    if (text === ';') return 'remove it: PTX has no empty statement, and blocks and some directives end without one';
+    const isCode = ONLY_IN_FUNCTIONS.includes(text) || token === Token.NAME;
+    return isCode && expected.has(Token.END)
+      ? "instructions, labels and `.loc` belong in a function's body"
+      : undefined;
+  }
+  if (text === '-' && has('+')) return 'write a negative offset as `+-4`';
+  if (text === ',' && has(';')) return undefined;
+  if (
+    token === Token.FLOAT32 ||
+    (SPELLINGS.indexOf(text) > SPELLINGS.indexOf('_') && text.length <= 2 && has(';') && !has('+') && !has('='))
+  ) {
+    return 'only integers and 64-bit floating-point numbers can take part in an expression';
+  }
+  if (token === Token.NAME && has('~') && !has('[')) return 'an offset or an expression must be constant';
+  if (token === Token.NAME && text.startsWith('%') && has('%'))
+    return 'put a comma between operands, or a space after the operator `%`';
+  return undefined;
+}
