@@ -7,6 +7,25 @@ import { scalarConversions } from './convert/scalar.js';
 import { approximations } from './float/approximate.js';
 import { roundedArithmetic } from './float/rounded.js';
 import { signsAndExtremes } from './float/signs.js';
+import { atomics } from './atomics/atom.js';
+import { fences } from './atomics/fences.js';
+import { barriers } from './barriers/bar.js';
+import { memoryBarriers } from './barriers/mbarrier.js';
+import { shuffles } from './warps/shfl.js';
+import { votes } from './warps/votes.js';
+import { warpReductions } from './warps/redux.js';
+import { matrixMoves } from './matrices/moves.js';
+import { matrixProducts } from './matrices/mma.js';
+import { opaqueMatrices } from './matrices/wmma.js';
+import { asynchronousCopies } from './copies/cp-async.js';
+import { bulkCopies } from './copies/bulk-copies.js';
+import { tensorCopies } from './copies/tensor-copies.js';
+import { clusters } from './clusters/clusters.js';
+import { multimem } from './multimem/multimem.js';
+import { textures } from './textures/textures.js';
+import { surfaces } from './textures/surfaces.js';
+import { warpgroupProducts } from './tensor-cores/wgmma.js';
+import { tensorMemory } from './tensor-cores/tcgen05.js';
 import type { InstructionDeclaration } from './forms/declaration.js';
 import { bitFields } from './integer/bit-fields.js';
 import { carryChain } from './integer/carry.js';
@@ -51,4 +70,25 @@ export const builtInInstructions: readonly InstructionDeclaration[] = [
   ...simdVideo,
 
   // Threads working together.
+  ...atomics,
+  ...fences,
+  ...barriers,
+  ...memoryBarriers,
+  ...shuffles,
+  ...votes,
+  ...warpReductions,
+  ...matrixMoves,
+  ...matrixProducts,
+  ...opaqueMatrices,
+  ...asynchronousCopies,
+
+  // Hardware that our targets lack.
+  ...bulkCopies,
+  ...tensorCopies,
+  ...clusters,
+  ...multimem,
+  ...textures,
+  ...surfaces,
+  ...warpgroupProducts,
+  ...tensorMemory,
 ];

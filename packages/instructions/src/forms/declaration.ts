@@ -50,7 +50,7 @@ export interface Rules<Chosen, Inputs, Visible, Name extends string> {
    */
   readonly sinceWith?: Readonly<Record<string, string>>;
   /** The version and target from which the form is no longer valid: `6.4 sm_70`. */
-  readonly removed?: string;
+  readonly removed?: ByModifiers<string | undefined, Chosen>;
   /** Modifiers (keys as in `sinceWith`) that go only with one of some others: `{ ftz: ['f32'], acquire: ['scope'] }`. */
   readonly needs?: Readonly<Record<string, readonly string[]>>;
   /** Any other rule about modifiers. Returns the message if they are invalid; later forms are still tried. */

@@ -156,6 +156,7 @@ export function resolveForms(choice: Choice, { operandLists }: Pattern): Form[] 
   const { rules } = declaration;
   const unsupported =
     answer(rules.unsupported, choice) ?? (rules.lower === undefined ? 'it has no translation' : undefined);
+  const removed = answer(rules.removed, choice);
   return operandLists.flatMap((list) => {
     const names = list.flatMap((operand) => [operand, ...operand.parts]).map((operand) => operand.name);
     for (const [name, rule] of Object.entries(rules.operands ?? {})) {
@@ -168,7 +169,7 @@ export function resolveForms(choice: Choice, { operandLists }: Pattern): Form[] 
       modifiers,
       operands: list.map((operand, index) => shapeOf(operand, choice, index === 0 && isResult(operand), false)),
       requirements: requirementsOf(choice, names),
-      removed: rules.removed === undefined ? undefined : parseLevels(rules.removed),
+      removed: removed === undefined ? undefined : parseLevels(removed),
       unsupported,
       unconfirmed: answer(rules.unconfirmed, choice) ?? false,
     };

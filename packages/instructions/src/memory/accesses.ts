@@ -1,8 +1,9 @@
 // What loads and stores have in common: their modifiers, and how a wide vector is cut into accesses that the IR has.
 
-import { type AccessOptions, type Builder, type Scope, type Type, type Value, widthOf } from '@ptx2spirv/ir';
+import { type AccessOptions, type Builder, type Type, type Value, widthOf } from '@ptx2spirv/ir';
 import { bitWidthOf, type DataType } from '../forms/data-types.js';
 import type { Address } from '../forms/lowering.js';
+import { IR_SCOPES, type ScopeName } from './ordering.js';
 
 // biome-ignore format: one line for each family
 export const ACCESS_TYPES = [
@@ -12,7 +13,6 @@ export const ACCESS_TYPES = [
   'f32', 'f64',
 ] as const;
 export const VECTORS = ['v2', 'v4', 'v8'] as const;
-export const SCOPES = ['cta', 'cluster', 'gpu', 'sys'] as const;
 export const L1_PRIORITIES = [
   'L1::evict_normal',
   'L1::evict_unchanged',
@@ -53,7 +53,7 @@ export interface AccessModifiers {
   readonly vec?: string | undefined;
   readonly ss?: string | undefined;
   readonly sem?: 'weak' | 'volatile' | 'relaxed' | 'acquire' | 'release' | undefined;
-  readonly scope?: (typeof SCOPES)[number] | undefined;
+  readonly scope?: ScopeName | undefined;
   readonly mmio?: boolean;
   readonly cop?: string | undefined;
   readonly level1?: string | undefined;
@@ -112,14 +112,6 @@ export function checkAccess(modifiers: AccessModifiers): string | undefined {
 export function refuseIndivisible128({ type, scope }: AccessModifiers): string | undefined {
   return type === 'b128' && scope !== undefined ? 'no target has indivisible 128-bit accesses' : undefined;
 }
-
-/** A cluster is always one block, since kernels that ask for more are refused. */
-const IR_SCOPES: Readonly<Record<(typeof SCOPES)[number], Scope>> = {
-  cta: 'block',
-  cluster: 'block',
-  gpu: 'device',
-  sys: 'system',
-};
 
 /** Cache operators and priorities change no result, save that `.cv` must fetch again each time. */
 export function orderingOf({ sem = 'weak', scope = 'gpu', mmio, cop }: AccessModifiers): AccessOptions {

@@ -15,10 +15,10 @@ import {
   L2_PRIORITIES,
   orderingOf,
   refuseIndivisible128,
-  SCOPES,
   VECTORS,
   vectorLength,
 } from './accesses.js';
+import { SCOPES } from './ordering.js';
 
 const PREFETCH_SIZES = ['L2::64B', 'L2::128B', 'L2::256B'] as const;
 const DESTINATION: OperandRule<AccessModifiers> = { wider: true, sink: ({ vec }) => vec !== undefined };

@@ -13,9 +13,9 @@ import {
   L2_PRIORITIES,
   orderingOf,
   refuseIndivisible128,
-  SCOPES,
   VECTORS,
 } from './accesses.js';
+import { SCOPES } from './ordering.js';
 
 export const stores: readonly InstructionDeclaration[] = [
   instruction(

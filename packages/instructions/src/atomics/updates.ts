@@ -1,0 +1,104 @@
+// What each operation of `atom` and `red` does to a cell. Each function gives what the cell held before.
+
+import { type AtomicUpdate, type Builder, createVariable, type Reduction, type Type, type Value } from '@ptx2spirv/ir';
+import { arithmetic, extreme } from '../numeric/arithmetic.js';
+import { magnitudeBits } from '../numeric/formats.js';
+import { type Cell, underLock, updateHalfWord, updateWord } from './cell.js';
+
+/** The IR's name for an operation on a type of integer. */
+export function integerReduction(op: 'add' | 'and' | 'or' | 'xor' | 'min' | 'max', type: string): Reduction {
+  if (op !== 'min' && op !== 'max') return op;
+  return `${op}imum${type.startsWith('s') ? 'Signed' : 'Unsigned'}`;
+}
+
+/** An update that the IR has. */
+export function updateNatively(builder: Builder, cell: Cell, update: AtomicUpdate, ...values: Value[]): Value {
+  return builder.atomic(update, cell.space, cell.pointer, values, { ordering: cell.ordering, scope: cell.scope });
+}
+
+/** Counts up or down by one, wrapping between 0 and a limit. */
+export function countWithin(builder: Builder, cell: Cell, op: 'inc' | 'dec', limit: Value): Value {
+  const byLoop = (): Value =>
+    updateWord(builder, cell, (count) => {
+      const next = builder.add(count, op === 'inc' ? 1 : -1);
+      return builder.select(builder.lessUnsigned(op === 'inc' ? count : next, limit), next, op === 'inc' ? 0 : limit);
+    });
+  // With the greatest limit, it wraps as any sum does.
+  const bySum = (): Value => updateNatively(builder, cell, 'add', builder.constant('i32', op === 'inc' ? 1 : -1));
+  return builder.choose(builder.equal(limit, -1), bySum, byLoop);
+}
+
+/** The bits of 2^-101. An f32 addend this large hides a subnormal in the cell, and cannot give a subnormal sum. */
+const HIDES_SUBNORMALS: number = 26 << 23;
+
+/** Adds an f32. NVIDIA flushes subnormals in global memory and keeps them in shared, whereas a device may do either. */
+export function addSingle(builder: Builder, cell: Cell, addend: Value): Value {
+  const exactly = (): Value => {
+    const { space, pointer } = cell;
+    const keeps =
+      space === 'generic' ? builder.append('inSpace', 'bool', [pointer], 'shared') : builder.truth(space === 'shared');
+    const flush = (value: Value): Value => builder.select(keeps, value, builder.unary('flushSubnormal', value));
+    const add = (bits: Value): Value => builder.floatAdd(flush(builder.bitcast(bits, 'f32')), flush(addend));
+    return builder.bitcast(
+      updateWord(builder, cell, (bits) => builder.asInteger(flush(add(bits)))),
+      'f32',
+    );
+  };
+  const tiny = builder.lessUnsigned(magnitudeBits(builder, addend), HIDES_SUBNORMALS);
+  return builder.choose(tiny, exactly, () => updateNatively(builder, cell, 'floatAdd', addend));
+}
+
+/** Combines one half, or a pair of them in an i32, with those in a cell. */
+export function updateHalves(
+  builder: Builder,
+  cell: Cell,
+  op: 'add' | 'min' | 'max',
+  type: string,
+  operand: Value,
+): Value {
+  const half: Type = type.startsWith('bf16') ? 'i16' : 'f16';
+  const combine = (before: Value, firstBit: number): Value => {
+    const [left, right] = [before, operand].map((value) => builder.slice(value, firstBit, half));
+    if (op === 'add') return arithmetic(builder, 'floatAdd', [left, right]);
+    return extreme(builder, op === 'min' ? 'floatMinimum' : 'floatMaximum', left, right);
+  };
+  return operand.type === 'i32'
+    ? updateWord(builder, cell, (pair) => builder.concatenate([combine(pair, 0), combine(pair, 16)]))
+    : updateHalfWord(builder, cell, (before) => builder.asInteger(combine(before, 0)));
+}
+
+const LOCKS: string = 'atom.locks';
+const LOCK_COUNT: number = 64;
+
+/** The lock for a cell of 16 bytes, from a table in the module. Every space's address for a cell has the same low bits. */
+function lockFor(builder: Builder, { pointer }: Cell): Value {
+  const { variables } = builder.module;
+  const table = variables.get(LOCKS) ?? createVariable(LOCKS, 'global', 4 * LOCK_COUNT, 4);
+  variables.set(LOCKS, table);
+  const offset = builder.and(builder.shiftRightUnsigned(pointer, 2), 4 * (LOCK_COUNT - 1));
+  return builder.add(builder.address(table), builder.resize(offset, 'i64'));
+}
+
+/** Replaces two i64 halves, if they are the `expected` ones or none are expected. No device does this without a lock. */
+export function exchangeWide(
+  builder: Builder,
+  cell: Cell,
+  halves: readonly Value[],
+  expected?: readonly Value[],
+): Value[] {
+  const { space, pointer, scope } = cell;
+  const lock = {
+    space: 'global',
+    pointer: lockFor(builder, cell),
+    scope: scope === 'system' ? scope : 'device',
+  } as const;
+  // The lock acquires and releases, which is as strong as any order that `atom` can ask for.
+  return underLock(builder, lock, ['i64', 'i64'], (word) => {
+    const before = builder.loadVector(space, 'i64', 2, pointer);
+    const alike = expected?.map((half, index) => builder.equal(half, before[index]));
+    builder.when(alike ? builder.and(alike[0], alike[1]) : builder.truth(true), () =>
+      builder.store(space, pointer, halves),
+    );
+    return { word, results: before };
+  });
+}

@@ -1,0 +1,82 @@
+// `cp.async`. A program may not touch either end of a copy until it has waited for it, so the copy is done at once and
+// there is nothing to wait for.
+
+import type { Builder, Value } from '@ptx2spirv/ir';
+import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
+import type { Address } from '../forms/lowering.js';
+import { CACHE_POLICY } from './cache-hint.js';
+
+interface Copy {
+  readonly to: Address;
+  readonly from: Address;
+  readonly size: number;
+}
+
+function zeros(builder: Builder, size: number): Value[] {
+  return new Array<Value>(size / 4).fill(builder.constant('i32', 0));
+}
+
+/** The words that a copy writes when it reads only its first bytes. Nothing past them may be read. */
+function readFirstBytes(builder: Builder, size: number, from: Value, count: Value): Value[] {
+  const words = zeros(builder, size).map((zero) => builder.register(zero));
+  builder.repeat(count, (index) => {
+    const byte = builder.resize(builder.load('global', 'i8', builder.add(from, builder.resize(index, 'i64'))), 'i32');
+    const placed = builder.shiftLeft(byte, builder.shiftLeft(builder.and(index, 3), 3));
+    for (const [position, word] of words.entries()) {
+      const belongs = builder.equal(builder.shiftRightUnsigned(index, 2), position);
+      builder.set(word, builder.or(builder.get(word), builder.select(belongs, placed, 0)));
+    }
+  });
+  return words.map((word) => builder.get(word));
+}
+
+/** Copies all the bytes if a `bool` says so, and otherwise writes the words that `instead` gives. */
+function copy(builder: Builder, { to, from, size }: Copy, whole: Value, instead: () => Value[]): void {
+  const readAll = (): Value[] => builder.loadVector('global', 'i32', size / 4, from.pointer);
+  builder.store('shared', to.pointer, builder.chooseMany(whole, readAll, instead));
+}
+
+const COPY = {
+  level: ['ca', 'cg'],
+  space: ['shared', 'shared::cta'],
+  prefetch: ['L2::64B', 'L2::128B', 'L2::256B'],
+  name: 'cp.async',
+  since: '7.0 sm_80',
+  sinceWith: { 'L2::cache_hint': '7.4', prefetch: '7.4', ignore: '7.5', 'shared::cta': '7.8' },
+  operands: {
+    size: { values: ({ level }: { readonly level: string }) => (level === 'cg' ? [16] : [4, 8, 16]) },
+    count: { range: [0, 16] },
+    ignore: { registerOnly: true },
+    policy: CACHE_POLICY,
+  },
+} as const;
+
+const NOTHING_TO_DO = { since: '7.0 sm_80', lower: () => {} } as const;
+
+/** `cp.async` and its groups. */
+export const asynchronousCopies: readonly InstructionDeclaration[] = [
+  instruction(
+    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32{, count:u32}{, policy:b64}',
+    {
+      ...COPY,
+      lower: (builder, operands) => {
+        const { from, size, count = builder.constant('i32', size) } = operands;
+        const build = (inner: Builder, [start, bytes]: Value[]): Value[] => readFirstBytes(inner, size, start, bytes);
+        copy(builder, operands, builder.compare('lessOrEqualUnsigned', size, count), () =>
+          builder.helper(`cp.async.partial.${size}`, [from.pointer, count], build, { pure: false }),
+        );
+      },
+    },
+  ),
+  instruction(
+    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32, {!}ignore{, policy:b64}',
+    {
+      ...COPY,
+      lower: (builder, operands) =>
+        copy(builder, operands, builder.not(operands.ignore), () => zeros(builder, operands.size)),
+    },
+  ),
+  instruction('cp.async.commit_group', { ...NOTHING_TO_DO, name: 'cp.async.commit_group' }),
+  instruction('cp.async.wait_group #pending:u32', { ...NOTHING_TO_DO, name: 'cp.async.wait_group' }),
+  instruction('cp.async.wait_all', { ...NOTHING_TO_DO, name: 'cp.async.wait_all' }),
+];

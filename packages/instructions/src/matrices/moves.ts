@@ -1,0 +1,102 @@
+// `ldmatrix`, `stmatrix` and `movmatrix`: 8 by 8 tiles of 16-bit elements, each row at an address that one lane gives.
+
+import type { Builder, Value } from '@ptx2spirv/ir';
+import { sharedAddress } from '../barriers/shared-address.js';
+import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
+import { BLACKWELL_TARGETS } from '../targets.js';
+import { ALL_LANES, meetLanes } from '../warps/lanes.js';
+import { groupAndPlace } from './fragments.js';
+
+/** Reads the word of a tile that holds two neighbouring elements: the pair with this index, in this row. */
+type Tile = (row: Value, pair: Value) => Value;
+
+/** The register that this lane holds of a tile, or of its transpose. */
+function fragmentOf(builder: Builder, tile: Tile, transposed: boolean): Value {
+  const [group, place] = groupAndPlace(builder);
+  if (!transposed) return tile(group, place);
+  const pair = builder.shiftRightUnsigned(group, 1);
+  const firstBit = builder.shiftLeft(builder.and(group, 1), 4);
+  const [low, high] = [0, 1].map((half) =>
+    builder.shiftRightUnsigned(tile(builder.add(builder.shiftLeft(place, 1), half), pair), firstBit),
+  );
+  return builder.or(builder.and(low, 0xffff), builder.shiftLeft(high, 16));
+}
+
+/** The tile that the lanes offered as the value with this index. */
+function offeredTile(builder: Builder, offer: Value, index: number): Tile {
+  return (row, pair) => builder.peek(offer, index, builder.add(builder.shiftLeft(row, 2), pair));
+}
+
+/** The address of a word of a tile, given an offer whose first value is each lane's row address. */
+function addressInTile(builder: Builder, offer: Value, tile: number, row: Value, pair: Value): Value {
+  return builder.add(builder.peek(offer, 0, builder.add(row, 8 * tile)), builder.shiftLeft(pair, 2));
+}
+
+function loadTiles(builder: Builder, rowAddress: Value, count: number, transposed: boolean): Value[] {
+  const offer = builder.share(ALL_LANES, [rowAddress]);
+  return Array.from({ length: count }, (_, index) => {
+    const tile: Tile = (row, pair) => builder.load('shared', 'i32', addressInTile(builder, offer, index, row, pair));
+    return fragmentOf(builder, tile, transposed);
+  });
+}
+
+function storeTiles(builder: Builder, rowAddress: Value, fragments: readonly Value[], transposed: boolean): void {
+  const offer = builder.share(ALL_LANES, transposed ? [rowAddress, ...fragments] : [rowAddress]);
+  const [group, place] = groupAndPlace(builder);
+  for (const [index, fragment] of fragments.entries()) {
+    const word = transposed ? fragmentOf(builder, offeredTile(builder, offer, index + 1), true) : fragment;
+    builder.store('shared', addressInTile(builder, offer, index, group, place), word);
+  }
+  meetLanes(builder, ALL_LANES);
+}
+
+const TILES = {
+  num: ['x1', 'x2', 'x4'],
+  space: ['shared', 'shared::cta'],
+  sinceWith: { 'shared::cta': '7.8' },
+} as const;
+
+const BYTE_TILES = {
+  ...TILES,
+  since: BLACKWELL_TARGETS,
+  unsupported: 'tiles of 8-bit and narrower elements are not supported',
+} as const;
+
+const SQUARE_BYTE_TILES = {
+  ...BYTE_TILES,
+  num: ['x1', 'x2'],
+  operands: { d: { sink: true, length: ({ num }: { readonly num: string }) => 2 * Number(num[1]) } },
+} as const;
+
+const PACKED: readonly string[] = ['b6x16_p32', 'b4x16_p64'];
+
+/** `ldmatrix`, `stmatrix` and `movmatrix`. */
+export const matrixMoves: readonly InstructionDeclaration[] = [
+  instruction('ldmatrix.sync.aligned.m8n8.num{.trans}{.space}.b16 d<num>:b32, [a]', {
+    ...TILES,
+    since: '6.5 sm_75',
+    operands: { d: { sink: true } },
+    lower: (builder, { a }, { num, trans }) => loadTiles(builder, sharedAddress(builder, a), Number(num[1]), trans),
+  }),
+  instruction('ldmatrix.sync.aligned.m16n16.num.trans{.space}.b8 d<>:b32, [a]', SQUARE_BYTE_TILES),
+  instruction('ldmatrix.sync.aligned.m16n16.num.trans{.space}.b8x16.packed d<>:b32, [a]', {
+    ...SQUARE_BYTE_TILES,
+    packed: PACKED,
+  }),
+  instruction('ldmatrix.sync.aligned.m8n16.num{.space}.b8x16.packed d<num>:b32, [a]', {
+    ...BYTE_TILES,
+    packed: PACKED,
+    operands: { d: { sink: true } },
+  }),
+  instruction('stmatrix.sync.aligned.m8n8.num{.trans}{.space}.b16 [a], r<num>:b32', {
+    ...TILES,
+    since: '7.8 sm_90',
+    lower: (builder, { a, r }, { trans }) => storeTiles(builder, sharedAddress(builder, a), r, trans),
+  }),
+  instruction('stmatrix.sync.aligned.m16n8.num.trans{.space}.b8 [a], r<num>:b32', BYTE_TILES),
+  instruction('movmatrix.sync.aligned.m8n8.trans.b16 d:b32, a:b32', {
+    since: '7.8 sm_75',
+    operands: { a: { registerOnly: true } },
+    lower: (builder, { a }) => fragmentOf(builder, offeredTile(builder, builder.share(ALL_LANES, [a]), 0), true),
+  }),
+];
