@@ -58,14 +58,15 @@ const ATOM = {
   scope: SCOPES,
   space: ['global', 'shared', 'shared::cta', 'shared::cluster'],
   since: '1.1 sm_11',
+  // biome-ignore format: related entries share a line
   sinceWith: {
-    ...{ shared: '1.2 sm_12', 'shared::cta': '7.8 sm_30', 'shared::cluster': '7.8 sm_90' },
-    ...{ scope: '5.0 sm_60', cluster: '7.8 sm_90', sem: '6.0 sm_70', 'L2::cache_hint': '7.4 sm_80' },
-    ...{ b64: '1.2 sm_12', u64: '1.2 sm_12', 'shared.b64': '2.0 sm_20', 'shared.u64': '2.0 sm_20' },
-    ...{ 'and.b64': '3.1 sm_32', 'or.b64': '3.1 sm_32', 'xor.b64': '3.1 sm_32' },
-    ...{ 'min.u64': '3.1 sm_32', 'max.u64': '3.1 sm_32', s64: '3.1 sm_32' },
-    ...{ f32: '2.0 sm_20', f64: '5.0 sm_60', f16x2: '6.2 sm_60', f16: '6.3 sm_70', b16: '6.3 sm_70' },
-    ...{ bf16: '7.8 sm_90', bf16x2: '7.8 sm_90', vec: '8.1 sm_90', b128: '8.3 sm_90', 'b128.sys': '8.4' },
+    shared: '1.2 sm_12', 'shared::cta': '7.8 sm_30', 'shared::cluster': '7.8 sm_90',
+    scope: '5.0 sm_60', cluster: '7.8 sm_90', sem: '6.0 sm_70', 'L2::cache_hint': '7.4 sm_80',
+    b64: '1.2 sm_12', u64: '1.2 sm_12', 'shared.b64': '2.0 sm_20', 'shared.u64': '2.0 sm_20',
+    'and.b64': '3.1 sm_32', 'or.b64': '3.1 sm_32', 'xor.b64': '3.1 sm_32',
+    'min.u64': '3.1 sm_32', 'max.u64': '3.1 sm_32', s64: '3.1 sm_32',
+    f32: '2.0 sm_20', f64: '5.0 sm_60', f16x2: '6.2 sm_60', f16: '6.3 sm_70', b16: '6.3 sm_70',
+    bf16: '7.8 sm_90', bf16x2: '7.8 sm_90', vec: '8.1 sm_90', b128: '8.3 sm_90', 'b128.sys': '8.4',
   },
   operands: { d: { sink: true } },
 } as const;

@@ -3,6 +3,7 @@
 import { type AtomicUpdate, type Builder, createVariable, type Reduction, type Type, type Value } from '@ptx2spirv/ir';
 import { arithmetic, extreme } from '../numeric/arithmetic.js';
 import { magnitudeBits } from '../numeric/formats.js';
+import { mapLanes } from '../numeric/lanes.js';
 import { type Cell, underLock, updateHalfWord, updateWord } from './cell.js';
 
 /** The IR's name for an operation on a type of integer. */
@@ -56,15 +57,16 @@ export function updateHalves(
   type: string,
   operand: Value,
 ): Value {
-  const half: Type = type.startsWith('bf16') ? 'i16' : 'f16';
-  const combine = (before: Value, firstBit: number): Value => {
-    const [left, right] = [before, operand].map((value) => builder.slice(value, firstBit, half));
-    if (op === 'add') return arithmetic(builder, 'floatAdd', [left, right]);
-    return extreme(builder, op === 'min' ? 'floatMinimum' : 'floatMaximum', left, right);
-  };
-  return operand.type === 'i32'
-    ? updateWord(builder, cell, (pair) => builder.concatenate([combine(pair, 0), combine(pair, 16)]))
-    : updateHalfWord(builder, cell, (before) => builder.asInteger(combine(before, 0)));
+  const combine = ([left, right]: Value[]): Value =>
+    op === 'add'
+      ? arithmetic(builder, 'floatAdd', [left, right])
+      : extreme(builder, op === 'min' ? 'floatMinimum' : 'floatMaximum', left, right);
+  if (operand.type === 'i32') {
+    const packed = type.startsWith('bf16') ? 'bf16x2' : 'f16x2';
+    return updateWord(builder, cell, (pair) => mapLanes(builder, packed, [pair, operand], combine));
+  }
+  const half = operand.type as Type;
+  return updateHalfWord(builder, cell, (bits) => builder.asInteger(combine([builder.bitcast(bits, half), operand])));
 }
 
 const LOCKS: string = 'atom.locks';

@@ -16,33 +16,34 @@ function meet(builder: Builder, kind: 'sync' | 'arrive' | 'count', { a, b }: Mee
   return builder.append('barrier', kind === 'count' ? 'i32' : 'void', operands, kind);
 }
 
-/** The four forms, under one of their names. `aligned` is the modifier that the name allows. */
-function blockBarriers(name: string, aligned: '' | '{.aligned}', since: string): InstructionDeclaration[] {
-  const operands = { a: { range: [0, 15] }, b: { multipleOf: 32 } } as const;
-  const reduction = { name: `${name}.red`, since, sinceWith: { red: '2.0 sm_20' }, operands };
-  const spelled = name as 'bar';
-  const more = aligned as '';
+/** The four forms, under one of their names. */
+function blockBarriers(name: `${'bar' | 'barrier'}${'' | '.cta'}`, since: string): InstructionDeclaration[] {
+  const rules = {
+    since,
+    sinceWith: { b: '2.0 sm_20', red: '2.0 sm_20' },
+    operands: { a: { range: [0, 15] }, b: { multipleOf: 32 } },
+  } as const;
+  const aligned = name.startsWith('barrier') ? '{.aligned}' : '';
   return [
-    instruction(`${spelled}.sync${more} a:u32{, b:u32}`, {
+    instruction(`${name}.sync${aligned} a:u32{, b:u32}`, {
+      ...rules,
       name,
-      since,
-      sinceWith: { b: '2.0 sm_20' },
-      operands,
       lower: (builder, meeting) => void meet(builder, 'sync', meeting),
     }),
-    instruction(`${spelled}.arrive${more} a:u32, b:u32`, {
+    instruction(`${name}.arrive${aligned} a:u32, b:u32`, {
+      ...rules,
       name: `${name}.arrive`,
-      since,
-      sinceWith: { b: '2.0 sm_20' },
-      operands: { ...operands, b: { multipleOf: 32, range: [32, 0xffff_ffff] } },
+      operands: { ...rules.operands, b: { multipleOf: 32, range: [32, 0xffff_ffff] } },
       lower: (builder, meeting) => void meet(builder, 'arrive', meeting),
     }),
-    instruction(`${spelled}.red.popc${more}.u32 d, a{, b}, {!}c:pred`, {
-      ...reduction,
+    instruction(`${name}.red.popc${aligned}.u32 d, a{, b}, {!}c:pred`, {
+      ...rules,
+      name: `${name}.red`,
       lower: (builder, meeting) => meet(builder, 'count', meeting, meeting.c),
     }),
-    instruction(`${spelled}.red.op${more}.pred p, a:u32{, b:u32}, {!}c`, {
-      ...reduction,
+    instruction(`${name}.red.op${aligned}.pred p, a:u32{, b:u32}, {!}c`, {
+      ...rules,
+      name: `${name}.red`,
       op: ['and', 'or'],
       lower: (builder, meeting, { op }) =>
         op === 'or'
@@ -54,10 +55,10 @@ function blockBarriers(name: string, aligned: '' | '{.aligned}', since: string):
 
 /** `bar` and `barrier`, but for `barrier.cluster`. */
 export const barriers: readonly InstructionDeclaration[] = [
-  ...blockBarriers('bar', '', '1.0'),
-  ...blockBarriers('bar.cta', '', '7.8'),
-  ...blockBarriers('barrier', '{.aligned}', '6.0 sm_30'),
-  ...blockBarriers('barrier.cta', '{.aligned}', '7.8 sm_30'),
+  ...blockBarriers('bar', '1.0'),
+  ...blockBarriers('bar.cta', '7.8'),
+  ...blockBarriers('barrier', '6.0 sm_30'),
+  ...blockBarriers('barrier.cta', '7.8 sm_30'),
   instruction('bar.warp.sync members:u32', {
     name: 'bar.warp',
     since: '6.0 sm_30',

@@ -10,9 +10,10 @@ import { loadFragment, type Matrix, multiplyInParts, registerCount, storeFragmen
 const DEPTH_16: readonly string[] = ['m16n16k16', 'm8n32k16', 'm32n8k16'];
 const SHAPES: readonly string[] = [...DEPTH_16, 'm16n16k8', 'm8n8k4', 'm8n8k32', 'm8n8k128'];
 
+// biome-ignore format: related entries share a line
 const SHAPES_OF_FACTORS: Readonly<Record<string, readonly string[]>> = {
-  ...{ f16: DEPTH_16, bf16: DEPTH_16, s8: DEPTH_16, u8: DEPTH_16 },
-  ...{ tf32: ['m16n16k8'], f64: ['m8n8k4'], s4: ['m8n8k32'], u4: ['m8n8k32'], b1: ['m8n8k128'] },
+  f16: DEPTH_16, bf16: DEPTH_16, s8: DEPTH_16, u8: DEPTH_16,
+  tf32: ['m16n16k8'], f64: ['m8n8k4'], s4: ['m8n8k32'], u4: ['m8n8k32'], b1: ['m8n8k128'],
 };
 
 const SHAPES_OF_SUMS: Readonly<Record<string, readonly string[]>> = {
@@ -24,10 +25,11 @@ const SHAPES_OF_SUMS: Readonly<Record<string, readonly string[]>> = {
 
 const WMMA = {
   since: '6.0 sm_70',
+  // biome-ignore format: related entries share a line
   sinceWith: {
-    ...{ m8n32k16: '6.1', m32n8k16: '6.1', m8n8k32: '6.3 sm_75', m8n8k128: '6.3 sm_75' },
-    ...{ m16n16k8: '7.0 sm_80', m8n8k4: '7.0 sm_80', bf16: '7.0 sm_80', and: '7.1 sm_80' },
-    ...{ s8: '6.3 sm_72', u8: '6.3 sm_72', s32: '6.3 sm_72', 'shared::cta': '7.8' },
+    m8n32k16: '6.1', m32n8k16: '6.1', m8n8k32: '6.3 sm_75', m8n8k128: '6.3 sm_75',
+    m16n16k8: '7.0 sm_80', m8n8k4: '7.0 sm_80', bf16: '7.0 sm_80', and: '7.1 sm_80',
+    s8: '6.3 sm_72', u8: '6.3 sm_72', s32: '6.3 sm_72', 'shared::cta': '7.8',
   },
   removed: ({ aligned }: { readonly aligned: boolean }) => (aligned ? undefined : '6.3'),
 } as const;

@@ -65,10 +65,11 @@ const SCALED_PRODUCT = {
   ...PRODUCT,
   kind: ['kind::mxf8f6f4', 'kind::mxf4', 'kind::mxf4nvf4'],
   size: ['scale_vec::1X', 'scale_vec::2X', 'scale_vec::4X', 'block16', 'block32'],
+  // biome-ignore format: related entries share a line
   sinceWith: {
-    ...{ 'kind::mxf4nvf4': '8.7', block16: '8.8', block32: '8.8' },
-    ...{ 'sp.kind::mxf4': SPECIFIC_TARGETS, 'sp.kind::mxf4nvf4': SPECIFIC_TARGETS },
-    ...{ 'scale_vec::1X': SPECIFIC_TARGETS, 'scale_vec::2X': SPECIFIC_TARGETS, 'scale_vec::4X': SPECIFIC_TARGETS },
+    'kind::mxf4nvf4': '8.7', block16: '8.8', block32: '8.8',
+    'sp.kind::mxf4': SPECIFIC_TARGETS, 'sp.kind::mxf4nvf4': SPECIFIC_TARGETS,
+    'scale_vec::1X': SPECIFIC_TARGETS, 'scale_vec::2X': SPECIFIC_TARGETS, 'scale_vec::4X': SPECIFIC_TARGETS,
   },
   needs: {
     'kind::mxf4nvf4': ['size'],
@@ -131,9 +132,10 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
     multicast: ['warpx2::02_13', 'warpx2::01_23', 'warpx4'],
     packed: ['b6x16_p32', 'b4x16_p64'],
     name: 'tcgen05.cp',
+    // biome-ignore format: related entries share a line
     needs: {
-      ...{ '64x128b': ['warpx2::02_13', 'warpx2::01_23'], '32x128b': ['warpx4'], multicast: ['64x128b', '32x128b'] },
-      ...{ b8x16: ['packed'], packed: ['b8x16'] },
+      '64x128b': ['warpx2::02_13', 'warpx2::01_23'], '32x128b': ['warpx4'], multicast: ['64x128b', '32x128b'],
+      b8x16: ['packed'], packed: ['b8x16'],
     },
   }),
   instruction('tcgen05.shift.group.down [a]:tmem', {

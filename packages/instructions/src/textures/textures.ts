@@ -29,10 +29,11 @@ const FETCH = {
   vec: ['v2', 'v4'],
   dtype: ['u32', 's32', 'f16', 'f32', 'f16x2'],
   ctype: ['s32', 'f32'],
+  // biome-ignore format: related entries share a line
   sinceWith: {
     ...OPTIONAL_OPERANDS,
-    ...{ a1d: '2.3', a2d: '2.3', cube: '3.0', acube: '3.0 sm_20', '2dms': '3.2 sm_30', a2dms: '3.2 sm_30' },
-    ...{ f16: '4.2 sm_53', f16x2: '4.2 sm_53', 'grad.cube': '4.3', 'grad.acube': '4.3' },
+    a1d: '2.3', a2d: '2.3', cube: '3.0', acube: '3.0 sm_20', '2dms': '3.2 sm_30', a2dms: '3.2 sm_30',
+    f16: '4.2 sm_53', f16x2: '4.2 sm_53', 'grad.cube': '4.3', 'grad.acube': '4.3',
   },
   operands: {
     d: { sink: true, type: ({ dtype }: Fetch) => (dtype === 'f16' || dtype === 'f16x2' ? dtype : 'b32') },
@@ -87,9 +88,10 @@ export const textures: readonly InstructionDeclaration[] = [
       'filter_mode', 'addr_mode_0', 'addr_mode_1', 'addr_mode_2',
     ],
     since: '1.5',
+    // biome-ignore format: related entries share a line
     sinceWith: {
-      ...{ channel_data_type: '2.1', channel_order: '2.1' },
-      ...{ array_size: '4.1', num_mipmap_levels: '4.1 sm_20', num_samples: '4.1 sm_30' },
+      channel_data_type: '2.1', channel_order: '2.1',
+      array_size: '4.1', num_mipmap_levels: '4.1 sm_20', num_samples: '4.1 sm_30',
     },
     unsupported,
   }),
