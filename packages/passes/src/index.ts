@@ -5,3 +5,5 @@ export { layOutFrames } from './memory/lay-out-frames.js';
 export { layOutShared } from './memory/lay-out-shared.js';
 export { splitFrames } from './memory/split-frames.js';
 export { buildSsa } from './ssa/build-ssa.js';
+export type { SpecialRegisterNames } from './source/names/environment.js';
+export { type ResolveNamesOptions, type ResolveNamesResult, resolveNames } from './source/resolve-names.js';
