@@ -14,6 +14,8 @@ export interface Diagnostic {
   readonly message: string;
   /** What to do about it. */
   readonly help?: string;
+  /** The line of CUDA or Python that the PTX came from, as far as `.loc` tells. The column is 0 if unknown. */
+  readonly origin?: { readonly path: string; readonly line: number; readonly column: number };
 }
 
 /** An error for source that is not valid PTX. `at` may be a syntax node; only its offsets are kept. */
