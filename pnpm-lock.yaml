@@ -306,6 +306,9 @@ importers:
       '@ptx2spirv/interpreter':
         specifier: workspace:*
         version: link:../interpreter
+      jsonc-parser:
+        specifier: ^3.3.1
+        version: 3.3.1
       koffi:
         specifier: 3.3.6
         version: 3.3.6
@@ -1224,6 +1227,9 @@ packages:
     resolution: {integrity: sha512-VHskAKYM8RfSFXwee5t5cbN5PZeq1Wrh6qd5bkyiXIf6UQcN6w/A0eXM9r6t8d+GYOh+o6ZhiEnb88LN/Y8m2w==}
     engines: {node: '>=4'}
 
+  jsonc-parser@3.3.1:
+    resolution: {integrity: sha512-HUgH65KyejrUFPvHFPbqOY0rsFip3Bo5wb4ngvdi1EpCYWUQDC5V+Y7mZws+DLkr4M//zQJoanu1SP+87Dv1oQ==}
+
   koffi@3.3.6:
     resolution: {integrity: sha512-pPqCZg8o4laLvzxySGEju/T1Fd+eCJTVnJmcH6h1u98HFRoBQ9EokNuBSj3NxIQdzkEPRxPnHKjhBVkLeB+X0g==}
 
@@ -2060,6 +2066,8 @@ snapshots:
   has-color@0.1.7: {}
 
   is-fullwidth-code-point@2.0.0: {}
+
+  jsonc-parser@3.3.1: {}
 
   koffi@3.3.6:
     optionalDependencies:

@@ -1,0 +1,77 @@
+// The part of NVIDIA's driver API that the runtime calls, with its failures as named errors.
+import koffi from 'koffi';
+import { RuntimeError, type RuntimeErrorCode } from '../../errors.js';
+import { bindFunctions, loadLibrary, type NativeFunctions, receive64 } from '../native.js';
+
+const PROTOTYPES = [
+  'int cuInit(uint32_t flags)',
+  'int cuGetErrorName(int status, void *text)',
+  'int cuGetErrorString(int status, void *text)',
+  'int cuDriverGetVersion(void *version)',
+  'int cuDeviceGetCount(void *count)',
+  'int cuDeviceGet(void *device, int index)',
+  'int cuDeviceGetName(void *name, int capacity, int device)',
+  'int cuDeviceGetAttribute(void *value, int attribute, int device)',
+  'int cuDevicePrimaryCtxRetain(void *context, int device)',
+  'int cuDevicePrimaryCtxRelease_v2(int device)',
+  'int cuCtxSetCurrent(uint64_t context)',
+  'int cuCtxSynchronize()',
+  'int cuMemAlloc_v2(void *address, size_t size)',
+  'int cuMemFree_v2(uint64_t address)',
+  'int cuMemsetD8_v2(uint64_t address, uint8_t value, size_t size)',
+  'int cuMemcpyHtoD_v2(uint64_t to, void *from, size_t size)',
+  'int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size)',
+  'int cuModuleLoadDataEx(void *module, void *image, uint32_t count, void *options, void *values)',
+  'int cuModuleUnload(uint64_t module)',
+  'int cuModuleGetFunction(void *kernel, uint64_t module, const char *name)',
+  'int cuModuleGetGlobal_v2(void *address, void *size, uint64_t module, const char *name)',
+  'int cuFuncGetParamInfo(uint64_t kernel, size_t index, void *offset, void *size)',
+  'int cuFuncGetAttribute(void *value, int attribute, uint64_t kernel)',
+  'int cuFuncSetAttribute(uint64_t kernel, int attribute, int value)',
+  'int cuLaunchKernel(uint64_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *, void *, void *)',
+  'int cuEventCreate(void *event, uint32_t flags)',
+  'int cuEventRecord(uint64_t event, void *stream)',
+  'int cuEventElapsedTime(void *milliseconds, uint64_t start, uint64_t end)',
+  'int cuEventDestroy_v2(uint64_t event)',
+] as const;
+
+const STATUS_CODES: Readonly<Record<string, RuntimeErrorCode>> = {
+  CUDA_ERROR_INVALID_VALUE: 'invalid',
+  CUDA_ERROR_INVALID_IMAGE: 'invalid',
+  CUDA_ERROR_INVALID_PTX: 'invalid',
+  CUDA_ERROR_OUT_OF_MEMORY: 'out-of-memory',
+  CUDA_ERROR_UNSUPPORTED_PTX_VERSION: 'unsupported',
+  CUDA_ERROR_NO_BINARY_FOR_GPU: 'unsupported',
+  CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: 'unsupported',
+  CUDA_ERROR_ILLEGAL_ADDRESS: 'fault',
+  CUDA_ERROR_MISALIGNED_ADDRESS: 'fault',
+  CUDA_ERROR_INVALID_ADDRESS_SPACE: 'fault',
+  CUDA_ERROR_ILLEGAL_INSTRUCTION: 'fault',
+  CUDA_ERROR_INVALID_PC: 'fault',
+  CUDA_ERROR_HARDWARE_STACK_ERROR: 'fault',
+  CUDA_ERROR_ASSERT: 'fault',
+  CUDA_ERROR_LAUNCH_FAILED: 'fault',
+  CUDA_ERROR_LAUNCH_TIMEOUT: 'device-lost',
+};
+
+export interface Cuda extends NativeFunctions<(typeof PROTOTYPES)[number]> {
+  /** Throws unless `status` is success. `doing` completes the sentence "CUDA could not ...". */
+  check(status: number | bigint, doing: string, log?: string): void;
+}
+
+export function loadCuda(): Cuda {
+  const library = loadLibrary({ linux: 'libcuda.so.1', win32: 'nvcuda.dll', darwin: 'libcuda.dylib' });
+  const cu = bindFunctions(library, PROTOTYPES);
+  return {
+    ...cu,
+    check(status, doing, log = '') {
+      if (status === 0) return;
+      const [name, meaning] = [cu.cuGetErrorName, cu.cuGetErrorString].map((query) => {
+        const text = receive64((pointer) => query(status, pointer));
+        return text === 0n ? `error ${status}` : koffi.decode.string(text);
+      });
+      const message = `CUDA could not ${doing}: ${meaning} (${name})\n${log}`;
+      throw new RuntimeError(STATUS_CODES[name] ?? 'driver', message.trimEnd());
+    },
+  };
+}

@@ -1,0 +1,4 @@
+import type { FoundDevice } from './driver.js';
+export function findInterpreter(): FoundDevice[] {
+  return [];
+}

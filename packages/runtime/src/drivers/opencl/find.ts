@@ -1,0 +1,47 @@
+// Lists the OpenCL devices that the system's loader knows.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { FoundDevice } from '../driver.js';
+import { type Handle, receive32 } from '../native.js';
+import { spirvDriver } from '../spirv/module.js';
+import { loadOpencl } from './bindings.js';
+import { openContext } from './context.js';
+import { nicknameOf, type OpenclFacts, queryFacts } from './profile.js';
+
+const DEVICE_TYPE_ALL: number = 0xffff_ffff;
+
+function listHandles(
+  call: (capacity: number, handles: BigUint64Array | null, count: Uint32Array | null) => unknown,
+): Handle[] {
+  const handles = new BigUint64Array(receive32((count) => call(0, null, count)));
+  if (handles.length > 0) call(handles.length, handles, null);
+  return [...handles];
+}
+
+function obstacleOf(facts: OpenclFacts): string | undefined {
+  if (!facts.intermediateLanguages.includes('SPIR-V')) return 'its driver takes no SPIR-V';
+  if (!facts.sharedVirtualMemory) return 'it has no 64-bit shared virtual memory';
+  // Without a linker, PoCL reports that a launch succeeded and runs nothing.
+  const needsLinker = facts.cpu && nicknameOf(facts) === 'pocl' && process.platform === 'linux';
+  const hasLinker = (): boolean =>
+    (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'ld')));
+  return needsLinker && !hasLinker() ? 'PoCL needs the linker ld on PATH' : undefined;
+}
+
+export function findOpenclDevices(): FoundDevice[] {
+  const cl = loadOpencl();
+  return listHandles(cl.clGetPlatformIDs).flatMap((platform) =>
+    listHandles((...rest) => cl.clGetDeviceIDs(platform, DEVICE_TYPE_ALL, ...rest)).map((device): FoundDevice => {
+      const facts = queryFacts(cl, platform, device);
+      return {
+        name: facts.name,
+        vendor: facts.vendor,
+        driver: `${facts.platform}, ${facts.driverVersion}`,
+        gpu: !facts.cpu,
+        nickname: nicknameOf(facts),
+        obstacle: obstacleOf(facts),
+        open: (cache) => spirvDriver(openContext(cl, device, facts, cache)),
+      };
+    }),
+  );
+}

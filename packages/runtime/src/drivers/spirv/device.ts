@@ -1,0 +1,51 @@
+// What OpenCL and Vulkan each provide. `module.ts` builds the rest of a driver on it, from the launch description.
+import type { DeviceProfile, KernelDescription } from '@ptx2spirv/compiler';
+import { type Allocation, type LaunchLimits, type Triple } from '../driver.js';
+
+export interface Dispatch {
+  readonly kernel: KernelDescription;
+  readonly grid: Triple;
+  readonly block: Triple;
+  /** The dynamic part only. */
+  readonly sharedBytes: number;
+  /** The parameters, then the hidden arguments. OpenCL's local-memory argument has no value. */
+  readonly args: readonly (Uint8Array | null)[];
+}
+
+export interface Program {
+  run(dispatch: Dispatch): void;
+  /** Runs one or more dispatches back to back, and returns the device's milliseconds. */
+  time(dispatches: readonly Dispatch[]): number;
+  free(): void;
+}
+
+export interface SpirvDevice {
+  /** Differs whenever the device or its driver's version does. */
+  readonly identity: string;
+  readonly profile: DeviceProfile;
+  readonly limits: LaunchLimits;
+  allocate(size: number): Allocation;
+  build(words: Uint32Array): Program;
+  close(): void;
+}
+
+/** Memory that is allocated when first needed, and replaced when more is needed. */
+export class GrowingAllocation {
+  readonly #allocate: (size: number) => Allocation;
+  #current: Allocation | undefined;
+
+  constructor(allocate: (size: number) => Allocation) {
+    this.#allocate = allocate;
+  }
+
+  reserve(size: number): Allocation {
+    if (this.#current !== undefined && this.#current.size < size) this.free();
+    this.#current ??= this.#allocate(size);
+    return this.#current;
+  }
+
+  free(): void {
+    this.#current?.free();
+    this.#current = undefined;
+  }
+}

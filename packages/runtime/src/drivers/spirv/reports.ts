@@ -1,0 +1,102 @@
+// What kernels tell the host: the fault record and the output buffer.
+import { type KernelDescription, type LaunchDescription } from '@ptx2spirv/compiler';
+import { readOutput } from '../../pending.js';
+import { bytesOf } from '../../checked/arguments.js';
+import { RuntimeError } from '../../errors.js';
+import type { CheckedLaunch, Triple } from '../driver.js';
+import { GrowingAllocation, type Program, type SpirvDevice } from './device.js';
+
+const FAULT_RECORD_BYTES: number = 16;
+const OUTPUT_HEADER_BYTES: number = 8;
+const OUTPUT_CAPACITY: number = 8 * 2 ** 20;
+
+const FAULT_PHRASES: Readonly<Record<string, string>> = {
+  trap: 'trapped',
+  assertion: 'failed an assertion',
+  stackOverflow: 'overflowed its stack',
+  badCall: 'called through a pointer that leads to no function of that signature',
+  badBranch: 'branched by an index outside its list of targets',
+};
+
+function coordinates(index: number, [x, y]: Triple): string {
+  return `(${index % x}, ${Math.floor(index / x) % y}, ${Math.floor(index / (x * y))})`;
+}
+
+function readerKernel(name: string): KernelDescription {
+  const parameters = [{ name: 'record', type: 'u64', size: 8 }];
+  const sizes = { sharedBytes: 0, localBytes: 0, scratchBytesPerThread: 0 };
+  return { name, parameters, hiddenArguments: [], ...sizes, subgroups: false, flattenBlock: false, features: [] };
+}
+
+export class Reports {
+  readonly #description: LaunchDescription;
+  readonly #program: Program;
+  readonly #record: GrowingAllocation;
+  readonly #output: GrowingAllocation;
+  #outputInUse: boolean = false;
+
+  constructor(device: SpirvDevice, description: LaunchDescription, program: Program) {
+    this.#description = description;
+    this.#program = program;
+    this.#record = new GrowingAllocation((size) => device.allocate(size));
+    this.#output = new GrowingAllocation((size) => device.allocate(size));
+  }
+
+  faultRecordAddress(): bigint {
+    return this.#record.reserve(FAULT_RECORD_BYTES).address;
+  }
+
+  outputBufferAddress(): bigint {
+    const output = this.#output.reserve(OUTPUT_HEADER_BYTES + OUTPUT_CAPACITY);
+    if (!this.#outputInUse) output.write(0, bytesOf(Uint32Array.of(0, OUTPUT_CAPACITY)));
+    this.#outputInUse = true;
+    return output.address;
+  }
+
+  /** After `launches` have run: prints their text, throws their fault, and leaves both clear for the next. */
+  collect(launches: readonly CheckedLaunch[], print: (text: Uint8Array) => void): void {
+    const output = this.#takeOutput();
+    if (output !== undefined && output.text.length > 0) print(output.text);
+    const [number, thread, block] = this.#takeFault();
+    if (number === 0) return;
+    const { kind, line } = this.#description.faults[number - 1] ?? { kind: 'unknown', line: 0 };
+    const [launch] = launches;
+    const who =
+      launches.length === 1
+        ? `thread ${coordinates(thread, launch.block)} of block ${coordinates(block, launch.grid)} of ${launch.kernel}`
+        : 'a timed launch';
+    const detail = output?.assertions[0] === undefined ? '' : `: ${output.assertions[0]}`;
+    const place = line > 0 ? { line } : undefined;
+    throw new RuntimeError('fault', `${who} ${FAULT_PHRASES[kind] ?? `stopped (${kind})`}${detail}`, { place });
+  }
+
+  free(): void {
+    this.#record.free();
+    this.#output.free();
+  }
+
+  #takeOutput(): ReturnType<typeof readOutput> | undefined {
+    if (!this.#outputInUse) return undefined;
+    this.#outputInUse = false;
+    const output = this.#output.reserve(OUTPUT_HEADER_BYTES);
+    const used = new Uint32Array(1);
+    output.read(0, bytesOf(used));
+    const bytes = new Uint8Array(OUTPUT_HEADER_BYTES + Math.min(used[0], OUTPUT_CAPACITY));
+    output.read(0, bytes);
+    return readOutput(bytes);
+  }
+
+  #takeFault(): Uint32Array {
+    const words = new Uint32Array(FAULT_RECORD_BYTES / 4);
+    const { faults, faultReader } = this.#description;
+    if (faults.length === 0) return words;
+    const record = this.#record.reserve(FAULT_RECORD_BYTES);
+    if (faultReader !== undefined) {
+      const args = [bytesOf(BigUint64Array.of(record.address))];
+      this.#program.run({ kernel: readerKernel(faultReader), grid: [1, 1, 1], block: [1, 1, 1], sharedBytes: 0, args });
+    }
+    record.read(0, bytesOf(words));
+    if (words[0] !== 0) record.write(0, new Uint8Array(FAULT_RECORD_BYTES));
+    return words;
+  }
+}

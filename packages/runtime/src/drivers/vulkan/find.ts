@@ -1,0 +1,82 @@
+// Lists the Vulkan devices that the system's loader knows, and opens one.
+import type { BinaryCache } from '../binary-cache.js';
+import type { Driver, FoundDevice } from '../driver.js';
+import { type Handle, receive32 } from '../native.js';
+import type { SpirvDevice } from '../spirv/device.js';
+import { spirvDriver } from '../spirv/module.js';
+import { confirmWarps } from '../spirv/warp-probe.js';
+import { API_VERSION, createInstance, type Vulkan } from './bindings.js';
+import { VulkanContext } from './context.js';
+import { VulkanMemory } from './memory.js';
+import { claimedProfile, identityOf, launchLimits, nicknameOf, queryFacts, type VulkanFacts } from './profile.js';
+import { buildProgram } from './program.js';
+import * as Vk from './vulkan.generated.js';
+
+const VENDORS: Readonly<Record<number, string>> = {
+  4098: 'AMD',
+  4203: 'Apple',
+  4318: 'NVIDIA',
+  5045: 'Arm',
+  20803: 'Qualcomm',
+  32902: 'Intel',
+  65541: 'Mesa',
+};
+
+/** Lavapipe 22 ends loops after 65,535 turns without a word, and 26 is the oldest that was seen not to. */
+const LEAST_LAVAPIPE: number = 26;
+
+function physicalDevices(vk: Vulkan): Handle[] {
+  const handles = new BigUint64Array(receive32((count) => vk.vkEnumeratePhysicalDevices(vk.instance, count, null)));
+  if (handles.length > 0) vk.vkEnumeratePhysicalDevices(vk.instance, Uint32Array.of(handles.length), handles);
+  return [...handles];
+}
+
+function obstacleOf(facts: VulkanFacts): string | undefined {
+  if (facts.missing.length > 0) return `it lacks ${facts.missing.join(', ')}`;
+  const old = nicknameOf(facts) === 'lavapipe' && facts.core.driverVersion >>> 22 < LEAST_LAVAPIPE;
+  return old ? `lavapipe before Mesa ${LEAST_LAVAPIPE} may cut long loops short` : undefined;
+}
+
+/** Each opened device has an instance of its own, so that closing it leaves nothing behind. */
+function open(index: number, facts: VulkanFacts, cache: BinaryCache): Driver {
+  const vk = createInstance();
+  const context = new VulkanContext(vk, physicalDevices(vk)[index], facts);
+  const memory = new VulkanMemory(context);
+  const device: SpirvDevice = {
+    identity: identityOf(facts),
+    profile: claimedProfile(facts),
+    limits: launchLimits(facts),
+    allocate: (size) => memory.allocate(size),
+    build: (words) => buildProgram(context, memory, cache, words),
+    close() {
+      memory.close();
+      context.close();
+    },
+  };
+  return spirvDriver({ ...device, profile: confirmWarps(device, cache) });
+}
+
+function describe(vk: Vulkan, physical: Handle, index: number): FoundDevice {
+  const core = vk.read('VkPhysicalDeviceProperties', (memory) => vk.vkGetPhysicalDeviceProperties(physical, memory));
+  const facts = core.apiVersion >= API_VERSION ? queryFacts(vk, physical, core) : undefined;
+  const version = `Vulkan ${core.apiVersion >>> 22}.${(core.apiVersion >>> 12) & 0x3ff}`;
+  return {
+    name: core.deviceName,
+    vendor: VENDORS[core.vendorID] ?? `vendor 0x${core.vendorID.toString(16)}`,
+    driver: facts ? `${facts.version12.driverName} ${facts.version12.driverInfo}, ${version}` : version,
+    gpu: core.deviceType !== Vk.VK_PHYSICAL_DEVICE_TYPE_CPU,
+    discrete: core.deviceType === Vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+    nickname: facts && nicknameOf(facts),
+    obstacle: facts ? obstacleOf(facts) : 'it does not have Vulkan 1.3',
+    open: (cache) => open(index, facts!, cache),
+  };
+}
+
+export function findVulkanDevices(): FoundDevice[] {
+  const vk = createInstance();
+  try {
+    return physicalDevices(vk).map((physical, index) => describe(vk, physical, index));
+  } finally {
+    vk.vkDestroyInstance(vk.instance, null);
+  }
+}

@@ -1,0 +1,152 @@
+// What a Vulkan device says of itself, and the profile that follows. Vulkan promises little about floats, so a driver
+// gets more than the promise only where it was measured.
+import { type DeviceProfile, FLOAT_OPERATIONS, type Feature, type FloatBehaviour } from '@ptx2spirv/compiler';
+import { type LaunchLimits, type Triple, WARP_SIZE } from '../driver.js';
+import type { Handle } from '../native.js';
+import type { Vulkan } from './bindings.js';
+import { type OfferedFeatures, queryFeatures } from './features.js';
+import * as Vk from './vulkan.generated.js';
+
+/** The answers to the queries that matter to us. */
+export interface VulkanFacts extends OfferedFeatures {
+  readonly core: Vk.VkPhysicalDeviceProperties;
+  readonly version11: Vk.VkPhysicalDeviceVulkan11Properties;
+  readonly version12: Vk.VkPhysicalDeviceVulkan12Properties;
+  readonly version13: Vk.VkPhysicalDeviceVulkan13Properties;
+}
+
+export function queryFacts(vk: Vulkan, physical: Handle, core: Vk.VkPhysicalDeviceProperties): VulkanFacts {
+  const query = (memory: Buffer): void => vk.vkGetPhysicalDeviceProperties2(physical, memory);
+  return {
+    ...queryFeatures(vk, physical),
+    core,
+    version11: vk.readChained('VkPhysicalDeviceProperties2', 'VkPhysicalDeviceVulkan11Properties', query),
+    version12: vk.readChained('VkPhysicalDeviceProperties2', 'VkPhysicalDeviceVulkan12Properties', query),
+    version13: vk.readChained('VkPhysicalDeviceProperties2', 'VkPhysicalDeviceVulkan13Properties', query),
+  };
+}
+
+export function nicknameOf({ version12 }: VulkanFacts): 'nvidia' | 'lavapipe' | undefined {
+  if (version12.driverID === Vk.VK_DRIVER_ID_NVIDIA_PROPRIETARY) return 'nvidia';
+  return version12.driverID === Vk.VK_DRIVER_ID_MESA_LLVMPIPE ? 'lavapipe' : undefined;
+}
+
+export function identityOf({ core, version12 }: VulkanFacts): string {
+  return `${core.deviceName} ${version12.driverInfo} ${Array.from(core.pipelineCacheUUID).join()}`;
+}
+
+export function launchLimits({ core: { limits } }: VulkanFacts): LaunchLimits {
+  const triple = (sizes: ArrayLike<number>): Triple => [sizes[0], sizes[1], sizes[2]];
+  return {
+    grid: triple(limits.maxComputeWorkGroupCount),
+    block: triple(limits.maxComputeWorkGroupSize),
+    blockThreads: limits.maxComputeWorkGroupInvocations,
+    sharedBytes: limits.maxComputeSharedMemorySize,
+  };
+}
+
+export function canRequireSubgroupSize({ version13 }: VulkanFacts): boolean {
+  return (version13.requiredSubgroupSizeStages & Vk.VK_SHADER_STAGE_COMPUTE_BIT) !== 0;
+}
+
+function offersWarps(facts: VulkanFacts): boolean {
+  const { minSubgroupSize, maxSubgroupSize } = facts.version13;
+  const operations =
+    Vk.VK_SUBGROUP_FEATURE_VOTE_BIT |
+    Vk.VK_SUBGROUP_FEATURE_BALLOT_BIT |
+    Vk.VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
+    Vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
+    Vk.VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
+  const inRange = minSubgroupSize <= WARP_SIZE && WARP_SIZE <= maxSubgroupSize;
+  const settable = minSubgroupSize === maxSubgroupSize || canRequireSubgroupSize(facts);
+  return inRange && settable && (facts.version11.subgroupSupportedOperations & operations) === operations;
+}
+
+function floatModes({ version12: controls }: VulkanFacts): Feature[] {
+  const preserves = [
+    controls.shaderDenormPreserveFloat16,
+    controls.shaderDenormPreserveFloat32,
+    controls.shaderDenormPreserveFloat64,
+  ];
+  const separately = controls.denormBehaviorIndependence === Vk.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+  const [half, single, double] = preserves.map((offered) => offered && (separately || preserves.every(Boolean)));
+  const modes: { readonly [Name in Feature]?: number | boolean } = {
+    roundToNearestMode:
+      controls.shaderRoundingModeRTEFloat16 &&
+      controls.shaderRoundingModeRTEFloat32 &&
+      controls.shaderRoundingModeRTEFloat64,
+    signedZeroInfNanPreserveMode:
+      controls.shaderSignedZeroInfNanPreserveFloat16 &&
+      controls.shaderSignedZeroInfNanPreserveFloat32 &&
+      controls.shaderSignedZeroInfNanPreserveFloat64,
+    denormPreserve16Mode: half,
+    denormPreserve32Mode: single,
+    denormPreserve64Mode: double,
+  };
+  return (Object.keys(modes) as Feature[]).filter((mode) => modes[mode]);
+}
+
+function floatBehaviour(facts: VulkanFacts, modes: readonly Feature[]): DeviceProfile['floats'] {
+  const exact: FloatBehaviour = {
+    keepsSubnormals: FLOAT_OPERATIONS,
+    exactDivide: true,
+    exactSqrt: true,
+    exactFma: true,
+    exactMinMax: false,
+  };
+  const promised = (mode: Feature): FloatBehaviour => ({
+    keepsSubnormals: modes.includes(mode) ? FLOAT_OPERATIONS : [],
+    exactDivide: false,
+    exactSqrt: false,
+    exactFma: false,
+    exactMinMax: false,
+  });
+  const known = nicknameOf(facts);
+  if (known === 'lavapipe') {
+    const flushing: FloatBehaviour = { ...exact, keepsSubnormals: [] };
+    return {
+      f16: { ...promised('denormPreserve16Mode'), keepsSubnormals: FLOAT_OPERATIONS },
+      f32: flushing,
+      f64: flushing,
+    };
+  }
+  if (known === 'nvidia' && modes.includes('denormPreserve16Mode') && modes.includes('roundToNearestMode')) {
+    // On this driver `DenormPreserve 16` governs f32 too, and `RoundingModeRTE` makes division exact.
+    const keepsSubnormals = FLOAT_OPERATIONS.filter((name) => name !== 'fma' && name !== 'minMax' && name !== 'sqrt');
+    return {
+      f16: { ...promised('denormPreserve16Mode'), exactFma: true },
+      f32: { ...exact, keepsSubnormals, exactSqrt: false },
+      f64: exact,
+    };
+  }
+  return {
+    f16: promised('denormPreserve16Mode'),
+    f32: promised('denormPreserve32Mode'),
+    f64: promised('denormPreserve64Mode'),
+  };
+}
+
+/** The profile before any probe has confirmed it. */
+export function claimedProfile(facts: VulkanFacts): DeviceProfile {
+  const { limits, deviceName } = facts.core;
+  const modes = floatModes(facts);
+  const nvidia = nicknameOf(facts) === 'nvidia';
+  const reconverges = facts.features.includes('maximalReconvergence');
+  return {
+    version: 1,
+    target: 'vulkan',
+    name: deviceName,
+    subgroups: offersWarps(facts) ? (reconverges ? 'divergent' : 'uniform') : 'none',
+    exitBeforeBarrier: nvidia,
+    independentWarps: nvidia,
+    floats: floatBehaviour(facts, modes),
+    accurateApproximations: [],
+    features: [...facts.features, ...modes],
+    cooperativeMatrices: [],
+    limits: {
+      sharedBytes: limits.maxComputeSharedMemorySize,
+      pushConstantBytes: limits.maxPushConstantsSize,
+      blockThreads: limits.maxComputeWorkGroupInvocations,
+    },
+  };
+}
