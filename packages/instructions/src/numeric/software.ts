@@ -25,8 +25,17 @@ export function computeInSoftware(
   if (operation === 'floatSubtract') return fused(second, builder.operand(type, -1), first);
   if (operation === 'floatMultiply') return fused(first, second, builder.operand(type, direction === 'rm' ? 0 : -0));
   const build = operation === 'floatDivide' ? divide : operation === 'squareRoot' ? squareRoot : fusedMultiplyAdd;
-  const name = `${operation}.${type}.${direction}`;
+  const name = helperName(operation, type, direction);
   return builder.helper(name, [...operands], (builder, values) => build(builder, values, direction))[0];
+}
+
+/** Whether a value is what `computeInSoftware` gives for a fused multiply-add, a quotient or a root. */
+export function isSoftwareCall(value: Value, operation: RoundedOperation, direction: Direction): boolean {
+  return value.operation === 'call' && value.data.name.endsWith(`.${helperName(operation, value.type, direction)}`);
+}
+
+function helperName(operation: RoundedOperation, type: string, direction: Direction): string {
+  return `software.${operation}.${type}.${direction}`;
 }
 
 /** The `bool` values that tell what kind of float something is. */

@@ -1,0 +1,60 @@
+// What the float pass is told of a device, and the facts about float types that its parts share.
+
+import type { Builder, FloatType, Value } from '@ptx2spirv/ir';
+
+/** The kinds of operation that a device may treat differently when it meets a subnormal. */
+export type FloatKind = 'add' | 'multiply' | 'fma' | 'divide' | 'sqrt' | 'minMax' | 'compare' | 'sign' | 'convert';
+
+/** How a device computes with one float type. */
+export interface FloatSupport {
+  /** The operations that flush neither their operands nor their result. */
+  readonly keepsSubnormals: readonly FloatKind[];
+  /** Division is correctly rounded, subnormals aside. */
+  readonly exactDivide: boolean;
+  /** The square root is correctly rounded, subnormals aside. */
+  readonly exactSqrt: boolean;
+  /** A fused multiply-add rounds once. */
+  readonly exactFma: boolean;
+  /** The minimum and maximum put -0 below +0. */
+  readonly exactMinMax: boolean;
+}
+
+/** How a device computes with floats, and how exact the program must be on it. */
+export interface FloatOptions {
+  /** Subnormals are exact even where the device flushes them. */
+  readonly strict: boolean;
+  /** `undefined` if the device has no such type. */
+  readonly f16: FloatSupport | undefined;
+  readonly f32: FloatSupport;
+  readonly f64: FloatSupport;
+  /** The pass may bring f64 into a program that had none. */
+  readonly hasDoubles: boolean;
+  /** The device's own functions that keep to the bounds of the IR's approximate operations. */
+  readonly accurateApproximations: readonly ('divide' | 'sqrt' | 'rsqrt' | 'exp2' | 'log2' | 'sin' | 'cos')[];
+}
+
+/** Builds what stands in for an operation, from its operands. */
+export type Expansion = (builder: Builder, operands: Value[]) => Value;
+
+/** Whether the device's own operation would lose subnormals that have to be kept. */
+export function losesSubnormals(options: FloatOptions, type: FloatType, kind: FloatKind): boolean {
+  return options.strict && options[type]?.keepsSubnormals.includes(kind) !== true;
+}
+
+/** An expansion that the module holds once, as a function. */
+export function shared(name: string, expansion: Expansion): Expansion {
+  return (builder, operands) => builder.helper(`${name}.${operands[0].type}`, operands, expansion)[0];
+}
+
+/** The least normal value of each type. */
+export const LEAST_NORMAL: Readonly<Record<FloatType, number>> = { f16: 2 ** -14, f32: 2 ** -126, f64: 2 ** -1022 };
+
+/** The bits of a float constant, in the integer type of a value's width. */
+export function bitsOf(builder: Builder, like: Value, value: number): Value {
+  return builder.asInteger(builder.operand(like.type, value));
+}
+
+/** The float of a value's type that has these bits. */
+export function floatLike(builder: Builder, like: Value, bits: Value): Value {
+  return builder.bitcast(bits, like.type as FloatType);
+}

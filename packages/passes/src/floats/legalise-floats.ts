@@ -1,0 +1,77 @@
+// Makes the IR's float operations exact on one device. docs/floats.md gives the contract.
+//
+// It takes SSA, and does best after simplification, as it reads constant operands. It leaves no
+// `flushSubnormal`, no conversion between f16 and f64, and no f16 at all if the device has none. What
+// remains can go to the device one for one. The helper functions that it adds may hold registers.
+
+import {
+  forEachInstruction,
+  type IrFunction,
+  type IrModule,
+  isComputation,
+  isFloat,
+  type ResultType,
+  rewriteInstructions,
+  type Value,
+} from '@ptx2spirv/ir';
+import type { Expansion, FloatOptions } from './device.js';
+import { expansionOf } from './expansions.js';
+import { applyOperandFacts, gainsFromOperandFacts } from './operand-facts.js';
+
+/** Replaces each float operation that the device would get wrong. Run it once: what it builds is not exact IR. */
+export function legaliseFloats(module: IrModule, options: FloatOptions): void {
+  const expansionFor = ({ operation, type, operands }: Value): Expansion | undefined =>
+    operands.length > 0 && isFloat(operands[0].type) && isComputation(operation)
+      ? expansionOf(operation, type, operands, options)
+      : undefined;
+
+  // The helpers that are added on the way suit the device already.
+  for (const owner of Array.from(module.functions.values())) {
+    if (holdsAny(owner, gainsFromOperandFacts)) {
+      rewriteInstructions(module, owner, (instruction, builder) =>
+        gainsFromOperandFacts(instruction) ? applyOperandFacts(builder, instruction) : undefined,
+      );
+    }
+    if (holdsAny(owner, (instruction) => expansionFor(instruction) !== undefined)) {
+      rewriteInstructions(module, owner, (instruction, builder) =>
+        expansionFor(instruction)?.(builder, instruction.operands),
+      );
+    }
+  }
+  if (options.f16 === undefined) for (const owner of module.functions.values()) holdHalvesAsBits(module, owner);
+}
+
+function holdsAny(owner: IrFunction, test: (instruction: Value) => boolean): boolean {
+  return owner.blocks.some((block) => block.body.some(test));
+}
+
+function asBits<Kept extends ResultType | undefined>(type: Kept): Kept | 'i16' {
+  return type === 'f16' ? 'i16' : type;
+}
+
+/** Turns every f16 into an i16. By now, halves are only moved about. */
+function holdHalvesAsBits(module: IrModule, owner: IrFunction): void {
+  let changed = false;
+  const retype = (typed: { type: ResultType | undefined }): void => {
+    if (typed.type !== 'f16') return;
+    typed.type = 'i16';
+    changed = true;
+  };
+  owner.parameters.forEach(retype);
+  owner.registers.forEach(retype);
+  owner.kernel?.parameters.forEach(retype);
+  owner.results = owner.results.map(asBits);
+  for (const block of owner.blocks) block.end.operands.forEach(retype);
+  forEachInstruction(owner, (instruction) => {
+    retype(instruction);
+    instruction.operands.forEach(retype);
+    if (instruction.operation === 'callIndirect') instruction.data = instruction.data.map(asBits);
+    if ((instruction.operation === 'load' || instruction.operation === 'store') && instruction.data.element === 'f16') {
+      instruction.data = { ...instruction.data, element: 'i16' };
+    }
+  });
+  if (!changed) return;
+  rewriteInstructions(module, owner, ({ operation, type, operands }) =>
+    operation === 'bitcast' && operands[0].type === type ? operands[0] : undefined,
+  );
+}
