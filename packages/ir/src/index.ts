@@ -19,6 +19,7 @@ export { FlowBuilder, type Operand } from './building/flow-builder.js';
 export { orderBlocks, renamePredecessor, splitEdge } from './editing/blocks.js';
 export { type Rewriter, replaceUses, rewriteInstructions } from './editing/rewrite.js';
 export { decodeFloat, encodeFloat } from './float-bits.js';
+export { fold } from './folding/fold.js';
 export * from './operations.js';
 export type * from './program.js';
 export * from './types.js';

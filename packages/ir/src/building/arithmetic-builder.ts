@@ -1,6 +1,7 @@
 // The part of the builder that computes. The commonest operations have a method each; `unary`,
 // `binary`, `compare` and `convert` reach the rest by name.
 
+import { fold } from '../folding/fold.js';
 import type { Comparison, Computation, Conversion, FloatOperation, IntegerOperation } from '../operations.js';
 import type { Value } from '../program.js';
 import { type IntegerType, integerOfWidth, type ResultType, type Type, widthOf } from '../types.js';
@@ -10,7 +11,7 @@ import { FlowBuilder, type Operand } from './flow-builder.js';
 export class ArithmeticBuilder extends FlowBuilder {
   /** Any computation. The result may be a constant, or a value that already exists. */
   compute(operation: Computation, type: ResultType, operands: Value[]): Value {
-    return this.append(operation, type, operands, undefined);
+    return fold(this, operation, type, operands) ?? this.append(operation, type, operands, undefined);
   }
 
   /** An operation with one operand, whose type it keeps. */
