@@ -9,3 +9,6 @@ export { splitFrames } from './memory/split-frames.js';
 export { buildSsa } from './ssa/build-ssa.js';
 export type { SpecialRegisterNames } from './source/names/environment.js';
 export { type ResolveNamesOptions, type ResolveNamesResult, resolveNames } from './source/resolve-names.js';
+export { simplify } from './cleanup/simplify.js';
+export type { SynchronisationOptions } from './synchronisation/choose-form.js';
+export { type GeneralFormNote, lowerSynchronisation } from './synchronisation/lower-synchronisation.js';

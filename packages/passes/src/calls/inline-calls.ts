@@ -1,33 +1,30 @@
 // Copies callees' bodies into their callers.
 
 import {
-  type Block,
-  createBlock,
-  createRegister,
+  type Builder,
   createTerminator,
   createValue,
   type IrFunction,
   type IrModule,
-  type Builder,
-  type Register,
   rewriteInstructions,
   UnsupportedError,
   type Value,
-  type ValueOf,
 } from '@ptx2spirv/ir';
+import { copyBlocks } from './copy-blocks.js';
 
 /** Calls that fan out at each level grow exponentially when they are inlined. */
-const MOST_VALUES: number = 20_000_000;
+const MOST_VALUES: number = 5_000_000;
 
 /**
- * Inlines each call whose callee `wanted` picks, but not the calls inside those. It may leave
- * registers. Local variables must have been laid out, so that the copies can share the callee's frame.
+ * Inlines each call whose callee `wanted` picks, but not the calls inside those. The callees must be in
+ * SSA form, with their frames laid out, so that the copies need no registers or variables of their own.
  */
 export function inlineCalls(module: IrModule, caller: IrFunction, wanted: (callee: IrFunction) => boolean): void {
+  const firstInlined = caller.valueCount;
   rewriteInstructions(module, caller, (instruction, builder) => {
     if (instruction.operation !== 'call' || !wanted(instruction.data)) return undefined;
-    if (caller.valueCount > MOST_VALUES) {
-      const message = `${caller.name} grows past ${MOST_VALUES} instructions when its synchronising calls are inlined`;
+    if (caller.valueCount - firstInlined > MOST_VALUES) {
+      const message = `${caller.name} grows by more than ${MOST_VALUES} instructions when its calls are inlined`;
       throw new UnsupportedError(message, instruction.line);
     }
     return copyBody(builder, instruction.data, instruction.operands);
@@ -35,55 +32,16 @@ export function inlineCalls(module: IrModule, caller: IrFunction, wanted: (calle
 }
 
 function copyBody(builder: Builder, callee: IrFunction, values: readonly Value[]): Value[] {
-  const caller = builder.function;
-  const blocks = callee.blocks.map(() => createBlock(caller));
-  const registers = callee.registers.map(({ type, name }) => createRegister(caller, type, name));
-  const copies = new Array<Value | undefined>(callee.valueCount).fill(undefined);
-  callee.parameters.forEach((parameter, index) => {
-    copies[parameter.id] = values[index];
+  const bindings = new Map<Value, Value>(callee.parameters.map((parameter, index) => [parameter, values[index]]));
+  const blocks = copyBlocks(builder.function, callee.blocks, bindings, builder.line);
+  const returning = blocks.filter(({ end }) => end.kind === 'return');
+  const after = builder.createBlock();
+  after.phis = callee.results.map((type, index) => {
+    const results = returning.map(({ end }) => end.operands[index]);
+    return createValue(builder.function, 'phi', type, results, [...returning], builder.line);
   });
-
-  // A helper has no lines of its own, and takes the call's.
-  const copyOf = (value: Value): Value =>
-    (copies[value.id] ??= createValue(
-      caller,
-      value.operation,
-      value.type,
-      [],
-      copyData(value, blocks, registers),
-      value.line || builder.line,
-    ) as Value);
-  const copyInstruction = (instruction: Value): Value => {
-    const copy = copyOf(instruction);
-    copy.operands = instruction.operands.map(copyOf);
-    return copy;
-  };
-
-  const after = createBlock(caller);
-  after.phis = callee.results.map((type) => createValue(caller, 'phi', type, [], [], builder.line));
-  callee.blocks.forEach(({ phis, body, end }, index) => {
-    const block = blocks[index];
-    block.phis = phis.map(copyInstruction) as ValueOf<'phi'>[];
-    block.body = body.map(copyInstruction);
-    const operands = end.operands.map(copyOf);
-    if (end.kind === 'return') {
-      block.end = createTerminator('jump', [], [after], end.line);
-      after.phis.forEach((phi, result) => {
-        phi.operands.push(operands[result]);
-        phi.data.push(block);
-      });
-    } else {
-      const targets = end.targets.map((target) => blocks[target.id]);
-      block.end = createTerminator(end.kind, operands, targets, end.line || builder.line);
-    }
-  });
+  for (const block of returning) block.end = createTerminator('jump', [], [after], block.end.line);
   builder.jump(blocks[0]);
   builder.block = after;
   return [...after.phis];
-}
-
-function copyData(value: Value, blocks: readonly Block[], registers: readonly Register[]): Value['data'] {
-  if (value.operation === 'phi') return value.data.map((from) => blocks[from.id]);
-  if (value.operation === 'get' || value.operation === 'set') return registers[value.data.id];
-  return value.data;
 }

@@ -1,0 +1,72 @@
+// How much the result of one instruction can differ between the threads that run it together.
+
+import { isComputation, type Value } from '@ptx2spirv/ir';
+
+/** Greater means less uniform. */
+export type Variation = number;
+
+/** The same in every thread of a block. */
+export const UNIFORM: Variation = 0;
+/** The same in the lanes of a warp. */
+export const BY_WARP: Variation = 1;
+/** Anything. */
+export const BY_LANE: Variation = 2;
+
+/**
+ * The variation of an instruction's result, given its operands'. `warpsLieInRows` says that
+ * `threadX` counts up from a multiple of 32 across a warp.
+ */
+export function variationOf(instruction: Value, of: (operand: Value) => Variation, warpsLieInRows: boolean): Variation {
+  const { operands } = instruction;
+  let greatest = UNIFORM;
+  for (const operand of operands) greatest = Math.max(greatest, of(operand));
+  switch (instruction.operation) {
+    case 'system':
+      if (!instruction.data.startsWith('thread')) return UNIFORM;
+      return BY_LANE;
+    case 'argument':
+    case 'address':
+    case 'extract':
+      return greatest;
+    case 'load':
+      if (instruction.data.space === 'local') return BY_LANE;
+      // Only a race could show the threads different values, and a weak load is in none.
+      return instruction.data.ordering === 'weak' ? greatest : Math.max(greatest, BY_WARP);
+    case 'call':
+      return instruction.data.pure ? greatest : BY_LANE;
+    case 'barrier':
+      return UNIFORM;
+    case 'activeMask':
+      return BY_WARP;
+    case 'ballot':
+    case 'warpReduce':
+      return Math.max(of(operands[0]), BY_WARP);
+    case 'peek':
+      return Math.max(of(operands[1]), BY_WARP);
+    default:
+      if (!isComputation(instruction.operation)) return BY_LANE;
+      return ignoresLane(instruction, warpsLieInRows) ? BY_WARP : greatest;
+  }
+}
+
+/** Knows the ways to ask which warp a thread is in, such as `threadIdx.x / 32` and `threadIdx.x < 32`. */
+function ignoresLane({ operation, operands: [left, right] }: Value, warpsLieInRows: boolean): boolean {
+  const isIndex = (value: Value): boolean =>
+    value.operation === 'system' && (value.data === 'threadIndex' || (warpsLieInRows && value.data === 'threadX'));
+  const lowBits = (value: Value): number => (value.operation === 'constant' ? Number(value.data) % 32 : -1);
+  switch (operation) {
+    case 'shiftRightSigned':
+    case 'shiftRightUnsigned':
+      return isIndex(left) && lowBits(right) >= 5;
+    case 'and':
+      return isIndex(left) && lowBits(right) === 0;
+    case 'lessSigned':
+    case 'lessUnsigned':
+      return (isIndex(left) && lowBits(right) === 0) || (isIndex(right) && lowBits(left) === 31);
+    case 'lessOrEqualSigned':
+    case 'lessOrEqualUnsigned':
+      return (isIndex(left) && lowBits(right) === 31) || (isIndex(right) && lowBits(left) === 0);
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,104 @@
+// The general form: the kernel is cut at every site, and the pieces become the cases of a switch inside
+// the scheduler's loop. It asks nothing of a device but a barrier that all threads reach.
+
+import {
+  type Block,
+  Builder,
+  type IrFunction,
+  type IrModule,
+  type Kernel,
+  renamePredecessor,
+  type Value,
+} from '@ptx2spirv/ir';
+import { promoteRegisters } from '../../ssa/build-ssa.js';
+import { demoteValues } from '../../ssa/demote-values.js';
+import { blocksOf, scheduleBlocks } from '../analysis/schedule.js';
+import { mostWordsOffered } from '../emulate-warps.js';
+import { Scratch } from '../scratch.js';
+import { findInstructions, isBarrier, isSite, isWarpSite, waitsForWholeBlock } from '../sites.js';
+import { type Needs, Scheduler, STATES, scratchFor } from './scheduler.js';
+import { shareRegisters } from './share-registers.js';
+import { suspendAtSites } from './suspend-at-sites.js';
+
+/** Lowers all the sites of a reducible kernel. The result may be irreducible, where a loop is resumed part way. */
+export function lowerGeneralForm(module: IrModule, owner: IrFunction, sharedBytes: number): void {
+  const needs = findNeeds(findInstructions(owner, isSite), owner.kernel as Kernel);
+  if (needs.convergence) convergeAtLatches(module, owner);
+  const scratch = new Scratch(module, owner, scratchFor(needs), sharedBytes);
+
+  // The entry block hands its code to a new one, and sets the scheduler up.
+  const builder = new Builder(module, owner);
+  const start = moveEntry(builder);
+  const scheduler = new Scheduler(builder, scratch, needs);
+  builder.jump(start);
+  const setUp = builder.block;
+
+  const resumes = suspendAtSites(module, owner, scheduler, scratch).add(start);
+  const firstDemoted = owner.registers.length;
+  demoteValues(owner);
+  const schedule = scheduleBlocks(owner);
+  shareRegisters(schedule, firstDemoted, resumes);
+
+  const places = new Map(schedule.blocks.filter((block) => resumes.has(block)).map((block, place) => [block, place]));
+  const [round, dispatch, stopped] = [builder.createBlock(), builder.createBlock(), builder.createBlock()];
+  for (const block of schedule.blocks) {
+    const { kind, targets } = block.end;
+    const place = kind === 'jump' ? places.get(targets[0]) : undefined;
+    if (place === undefined && targets.length > 0) continue;
+    builder.block = block;
+    if (place === undefined) builder.set(scheduler.state, STATES.exited);
+    else builder.set(scheduler.place, place);
+    builder.jump(block === setUp ? round : stopped);
+  }
+
+  builder.block = round;
+  // The offered words are posted in the round that sets them, so they need not be carried into the next.
+  for (const word of scheduler.words) builder.set(word, 0);
+  builder.branch(builder.get(scheduler.ready), dispatch, stopped);
+  builder.block = dispatch;
+  builder.end('switch', [builder.get(scheduler.place)], [...places.keys()]);
+  builder.block = stopped;
+  const goesOn = scheduler.endRound();
+  const done = builder.createBlock();
+  builder.branch(goesOn, round, done);
+  builder.block = done;
+  builder.end('return');
+  promoteRegisters(owner);
+}
+
+function findNeeds(sites: readonly Value[], kernel: Kernel): Needs {
+  const barriers = sites.filter(isBarrier);
+  const limitOf = ([number]: Value[]): number =>
+    number.operation === 'constant' ? (Number(number.data) & 15) + 1 : 16;
+  return {
+    barriers: barriers.reduce((most, { operands }) => Math.max(most, limitOf(operands)), 0),
+    warps: sites.some(isWarpSite) || barriers.some((barrier) => !waitsForWholeBlock(barrier, kernel)),
+    convergence: sites.some((site) => site.operation === 'activeMask'),
+    words: mostWordsOffered(sites),
+  };
+}
+
+function moveEntry(builder: Builder): Block {
+  const entry = builder.block;
+  const moved = builder.createBlock();
+  [moved.body, moved.end, entry.body] = [entry.body, entry.end, []];
+  for (const target of new Set(moved.end.targets)) renamePredecessor(target, entry, moved);
+  return moved;
+}
+
+/** Lanes that go round a loop early would seem to be behind those still in the last round, so all wait at its end. */
+function convergeAtLatches(module: IrModule, owner: IrFunction): void {
+  demoteValues(owner);
+  const schedule = scheduleBlocks(owner);
+  const builder = new Builder(module, owner);
+  for (const loop of schedule.forest.loops) {
+    if (!blocksOf(schedule, loop).some(({ body }) => body.some(isSite))) continue;
+    const end = builder.createBlock();
+    for (const latch of loop.latches)
+      latch.end.targets = latch.end.targets.map((target) => (target === loop.header ? end : target));
+    builder.block = end;
+    builder.append('activeMask', 'i32', [], undefined);
+    builder.jump(loop.header);
+  }
+  promoteRegisters(owner);
+}
