@@ -12,3 +12,15 @@ export { type ResolveNamesOptions, type ResolveNamesResult, resolveNames } from 
 export { simplify } from './cleanup/simplify.js';
 export type { SynchronisationOptions } from './synchronisation/choose-form.js';
 export { type GeneralFormNote, lowerSynchronisation } from './synchronisation/lower-synchronisation.js';
+export { type LoweringOptions, type LoweringResult, lowerToIr } from './source/lower-to-ir.js';
+export { mapArgumentTypes } from './source/map-argument-types.js';
+export { type MatchOptions, matchInstructions } from './source/match-instructions.js';
+export type {
+  ConditionalBranch,
+  MatchedInstruction,
+  MatchedModule,
+  MatchedStatement,
+} from './source/matched-module.js';
+export { normalisePredicates } from './source/normalise-predicates.js';
+export { printMatched } from './source/print-matched.js';
+export type * from './source/typed-arguments.js';

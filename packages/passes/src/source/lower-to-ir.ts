@@ -1,0 +1,156 @@
+// Lowers kernels, and what they reach, to IR with registers. A function is lowered when a kernel is found to reach it,
+// so one that nobody calls costs nothing and cannot stop the rest from compiling.
+
+import {
+  type CallSignature,
+  type Diagnostic,
+  didYouMean,
+  type FunctionSymbol,
+  invalid,
+  type ResolvedModule,
+  type VariableSymbol,
+} from '@ptx2spirv/ast';
+import type { IrModule, Variable } from '@ptx2spirv/ir';
+import { type CallParts, listedTargets } from './call-parts.js';
+import { lowerFunction } from './lowering/lower-function.js';
+import { ModuleSymbols } from './lowering/module-symbols.js';
+import { createParameterWindow } from './lowering/parameter-window.js';
+import { type Refused, refuseDirectives, reportRefusals } from './lowering/refusals.js';
+import { irSignature } from './lowering/signatures.js';
+import type { MatchedModule } from './matched-module.js';
+import type { TypedInstruction } from './typed-arguments.js';
+
+/** Options of {@link lowerToIr}. */
+export interface LoweringOptions {
+  /** The line number, from 1, of an offset in the source. */
+  readonly lineOf: (offset: number) => number;
+  /** The kernels to lower, by name. By default, all. */
+  readonly kernels?: readonly string[] | undefined;
+  /** Makes a kernel that cannot be translated a warning, rather than an error. It is left out either way. */
+  readonly skipUnsupported?: boolean | undefined;
+}
+
+/** What {@link lowerToIr} gives. */
+export interface LoweringResult {
+  readonly module: IrModule;
+  readonly diagnostics: Diagnostic[];
+  /** The kernels that were left out, by name, each with what it needs that is not supported. */
+  readonly refused: ReadonlyMap<string, readonly string[]>;
+}
+
+type Reachable = FunctionSymbol | VariableSymbol;
+
+/** Builds the IR of a module that has no errors. */
+export function lowerToIr(typed: MatchedModule<TypedInstruction>, options: LoweringOptions): LoweringResult {
+  const { resolved } = typed;
+  const { kernels, diagnostics } = chooseKernels(resolved, options.kernels);
+  const graph = new ReferenceGraph(typed, options.lineOf);
+  const ofModule = refuseHeader(resolved);
+
+  const all = graph.reach(kernels);
+  const anyRefused = ofModule !== undefined || Array.from(all).some((symbol) => graph.refusedIn(symbol).length > 0);
+  const failed = new Map<FunctionSymbol, Refused[]>();
+  for (const kernel of anyRefused ? kernels : []) {
+    const uses = Array.from(graph.reach([kernel])).flatMap((symbol) => graph.refusedIn(symbol));
+    if (ofModule !== undefined) uses.push({ ...ofModule, span: kernel.span });
+    if (uses.length > 0) failed.set(kernel, uses);
+  }
+
+  const kept = anyRefused ? graph.reach(kernels.filter((kernel) => !failed.has(kernel))) : all;
+  return {
+    module: graph.symbols.finish(new Set(Array.from(kept).filter((symbol) => symbol.kind === 'function'))),
+    diagnostics: diagnostics.concat(reportRefusals(failed, options.skipUnsupported ?? false)),
+    refused: new Map(Array.from(failed, ([{ name }, uses]) => [name, [...new Set(uses.map((use) => use.subject))]])),
+  };
+}
+
+function chooseKernels(
+  { functions }: ResolvedModule,
+  names: readonly string[] | undefined,
+): { kernels: FunctionSymbol[]; diagnostics: Diagnostic[] } {
+  const defined = functions.filter(({ isKernel, body }) => isKernel && body !== undefined);
+  if (names === undefined) return { kernels: defined, diagnostics: [] };
+  const known = new Set(defined.map(({ name }) => name));
+  const wanted = new Set(names);
+  const diagnostics = Array.from(wanted)
+    .filter((name) => !known.has(name))
+    .map((name) => {
+      // C++ mangles a name, but keeps it whole.
+      const mangled = defined.find((kernel) => kernel.name.includes(name));
+      const help = didYouMean(name, known) ?? (mangled && `did you mean \`${mangled.name}\`?`);
+      return invalid('unknown-kernel', { start: 0, end: 0 }, `the module has no kernel named \`${name}\``, help);
+    });
+  return { kernels: defined.filter(({ name }) => wanted.has(name)), diagnostics };
+}
+
+function refuseHeader({ addressSize, target }: ResolvedModule): Omit<Refused, 'span'> | undefined {
+  if (addressSize === 32) {
+    return { subject: '32-bit addressing', reason: 'device addresses have 64 bits, so use `.address_size 64`' };
+  }
+  return target.mapF64ToF32 ? { subject: '`map_f64_to_f32`', reason: 'use a target of `sm_13` or later' } : undefined;
+}
+
+/** What each function and variable refers to. Asking about a function lowers it. */
+class ReferenceGraph {
+  readonly symbols: ModuleSymbols;
+  private readonly typed: MatchedModule<TypedInstruction>;
+  private readonly window: Variable | undefined;
+  private readonly nodes: Map<Reachable, { next: readonly Reachable[]; refused: readonly Refused[] }> = new Map();
+  private pointedTo: Map<string, FunctionSymbol[]> | undefined;
+
+  constructor(typed: MatchedModule<TypedInstruction>, lineOf: LoweringOptions['lineOf']) {
+    this.typed = typed;
+    this.symbols = new ModuleSymbols(typed.resolved, lineOf);
+    this.window = createParameterWindow(typed, this.symbols.module);
+  }
+
+  reach(roots: readonly Reachable[]): Set<Reachable> {
+    const reached = new Set(roots);
+    for (const symbol of reached) {
+      let node = this.nodes.get(symbol);
+      if (node === undefined) this.nodes.set(symbol, (node = this.visit(symbol)));
+      for (const next of node.next) reached.add(next);
+    }
+    return reached;
+  }
+
+  refusedIn(symbol: Reachable): readonly Refused[] {
+    return this.nodes.get(symbol)?.refused ?? [];
+  }
+
+  private visit(symbol: Reachable): { next: Reachable[]; refused: readonly Refused[] } {
+    if (symbol.kind === 'variable') {
+      const targets = symbol.initialValue?.relocations.map(({ target }) => target) ?? [];
+      const next = targets.filter((target) => target.kind === 'variable' || !target.isKernel);
+      const holdsKernel = {
+        subject: "a kernel's address",
+        reason: 'one kernel cannot launch another',
+        span: symbol.span,
+      };
+      return { next, refused: next.length < targets.length ? [holdsKernel] : [] };
+    }
+    const body = this.typed.bodies.get(symbol);
+    if (body === undefined) return { next: [], refused: [] };
+    const lowered = lowerFunction(symbol, body, this.typed.resolved, this.symbols, this.window);
+    const lists = new Set(lowered.indirectCalls.map((call) => this.targetsOf(call)));
+    return {
+      next: [...lowered.references, ...[...lists].flat()],
+      refused: refuseDirectives(symbol).concat(lowered.refused),
+    };
+  }
+
+  /** Another kernel, or the host, may have made the pointer, so any function that fits the prototype counts. */
+  private targetsOf({ rest: [last] }: CallParts): readonly FunctionSymbol[] {
+    if (last.kind !== 'callPrototype') return listedTargets(last);
+    const keyOf = (signature: CallSignature): string => JSON.stringify(irSignature(signature));
+    if (this.pointedTo === undefined) {
+      this.pointedTo = new Map();
+      for (const candidate of this.typed.bodies.keys()) {
+        if (!candidate.addressTaken || candidate.isKernel) continue;
+        const key = keyOf(candidate);
+        if (!this.pointedTo.get(key)?.push(candidate)) this.pointedTo.set(key, [candidate]);
+      }
+    }
+    return this.pointedTo.get(keyOf(last)) ?? [];
+  }
+}

@@ -1,0 +1,199 @@
+// Whether an instruction's operands fit the shapes of a form.
+
+import {
+  type DeclaredType,
+  didYouMean,
+  type ModuleHeader,
+  type RegisterSymbol,
+  type ResolvedInstruction,
+  type ResolvedOperand,
+  type SelectedOperand,
+} from '@ptx2spirv/ast';
+import { bitWidthOf, type Form, type OperandShape } from '@ptx2spirv/instructions';
+import { printOperand } from '../print-operands.js';
+import { writtenFacts } from '../written-facts.js';
+import { checkAddress, checkAddressOf, checkArgument } from './check-addresses.js';
+import { checkCall } from './check-call.js';
+import {
+  checkConstant,
+  checkSpecial,
+  checkValue,
+  familyOf,
+  holdsIntegers,
+  registerFits,
+  wrongRegister,
+} from './check-types.js';
+import { type Mismatch, wrongKind } from './mismatch.js';
+
+const LONGEST_PADDED: number = 4;
+
+/** The first thing wrong with the operands, which are as many as the form has. */
+export function checkOperands(form: Form, source: ResolvedInstruction, header: ModuleHeader): Mismatch | undefined {
+  const { operands } = source;
+  const shapes = form.operands;
+  for (let index = 0; index < shapes.length; index++) {
+    const shape = shapes[index];
+    if (shape.kind === 'call') return checkCall(operands, header);
+    const mismatch =
+      shape.kind === 'address'
+        ? checkAddress(operands[index], shape, form, source, header)
+        : checkOperand(operands[index], shape, header);
+    if (mismatch !== undefined) return { ...mismatch, operand: index };
+  }
+  const message = form.declaration.rules.checkOperands?.(writtenFacts(form, operands), form.modifiers);
+  return message === undefined ? undefined : { code: 'operand-value', message, operand: shapes.length };
+}
+
+function checkOperand(operand: ResolvedOperand, shape: OperandShape, header: ModuleHeader): Mismatch | undefined {
+  switch (shape.kind) {
+    case 'immediate':
+      if (operand.kind !== 'integer') return wrongKind('an integer constant', operand);
+      return checkValue(Number(operand.value), shape);
+    case 'argument':
+      return checkArgument(operand, shape);
+    case 'label':
+      return operand.kind === 'label' ? undefined : wrongKind('a label', operand);
+    case 'labels':
+      return operand.kind === 'branchTargets' ? undefined : wrongKind('the label of a `.branchtargets`', operand);
+    case 'group':
+      return checkGroup(operand, shape, header);
+    default:
+      return shape.parts.length === 0 ? checkData(operand, shape, header) : checkPair(operand, shape, header);
+  }
+}
+
+function checkData(operand: ResolvedOperand, shape: OperandShape, header: ModuleHeader): Mismatch | undefined {
+  return shape.kind === 'list' ? checkList(operand, shape, header) : checkScalar(operand, shape, header, false);
+}
+
+function checkPair(operand: ResolvedOperand, shape: OperandShape, header: ModuleHeader): Mismatch | undefined {
+  const [second] = shape.parts;
+  if (operand.kind !== 'pair' || operand.elements.length !== 2) {
+    return wrongKind(`two results, as in \`${shape.name}|${second.name}\``, operand);
+  }
+  const [left, right] = operand.elements;
+  if (left.kind === 'sink' && right.kind === 'sink') return wrongKind('at least one register', operand);
+  return checkData(left, shape, header) ?? checkScalar(right, second, header, false);
+}
+
+function checkGroup(operand: ResolvedOperand, { parts }: OperandShape, header: ModuleHeader): Mismatch | undefined {
+  if (operand.kind !== 'address' || operand.base === undefined || operand.rest.length !== parts.length - 1) {
+    return wrongKind(`\`[${parts.map((part) => part.name).join(', ')}]\``, operand);
+  }
+  const members = [operand.base, ...operand.rest];
+  for (let element = 0; element < parts.length; element++) {
+    const mismatch = checkOperand(members[element], parts[element], header);
+    if (mismatch !== undefined) return { ...mismatch, element };
+  }
+  return undefined;
+}
+
+function checkRegister(register: RegisterSymbol, type: DeclaredType, shape: OperandShape): Mismatch | undefined {
+  return registerFits(type, shape.type, shape.wider) ? undefined : wrongRegister(register.name, register.type, shape);
+}
+
+function checkSelected({ register, selector, element }: SelectedOperand, shape: OperandShape): Mismatch | undefined {
+  const words = shape.selector?.words;
+  if (element !== undefined || words?.includes(selector)) return checkRegister(register, register.type, shape);
+  const help = words && (didYouMean(selector, words, '.') ?? `it takes \`.${words.slice(0, 8).join('`, `.')}\``);
+  return { code: 'operand-type', message: `this operand does not take the selector \`.${selector}\``, help };
+}
+
+function expectedFor({ isResult, registerOnly }: OperandShape): string {
+  return isResult ? 'a register to write' : registerOnly ? 'a register' : 'a register or a constant';
+}
+
+function checkScalar(
+  operand: ResolvedOperand,
+  shape: OperandShape,
+  header: ModuleHeader,
+  inList: boolean,
+): Mismatch | undefined {
+  if (operand.kind === 'register') {
+    if (operand.vectorLength === 1) return checkRegister(operand, operand.type, shape);
+    return wrongKind('a scalar', operand, `it is a vector; did you mean \`${operand.name}.x\`?`);
+  }
+  if (operand.kind === 'selected') return checkSelected(operand, shape);
+  if (operand.kind === 'sink' && shape.sink) return undefined;
+  if (shape.isResult || (shape.registerOnly && operand.kind !== 'negated')) {
+    return wrongKind(expectedFor(shape), operand, operand.kind === 'special' ? 'it can only be read' : undefined);
+  }
+  switch (operand.kind) {
+    case 'integer':
+    case 'float':
+      return checkConstant(operand, shape, inList);
+    case 'negated':
+      if (operand.operator === '!' ? shape.type !== 'pred' : shape.negation !== '-') break;
+      return checkScalar(operand.operand, shape, header, inList);
+    case 'special':
+      if (shape.special || inList) return checkSpecial(operand, shape, header);
+      return wrongKind(expectedFor(shape), operand, 'only `mov` and `cvt` read one; move it to a register first');
+    case 'displaced': {
+      const { base } = operand;
+      if (base.kind === 'variable') return checkAddressOf(base, shape);
+      if (!holdsIntegers(shape.type)) break;
+      if (base.kind === 'special') return checkSpecial(base, shape, header);
+      if (holdsIntegers(base.type) && base.vectorLength === 1) return undefined;
+      break;
+    }
+    case 'element':
+      if (shape.symbol) return checkAddressOf(operand.variable, shape);
+      break;
+    case 'variable':
+      if (shape.symbol) return checkAddressOf(operand, shape);
+      if (operand.type === shape.type && familyOf(shape.type) === 'opaque') return undefined;
+      return wrongKind(expectedFor(shape), operand, '`ld` reads a variable, and `mov` takes its address');
+    case 'function':
+      if (shape.symbol === true && holdsIntegers(shape.type)) return undefined;
+      break;
+    default:
+  }
+  return wrongKind(expectedFor(shape), operand);
+}
+
+function checkList(operand: ResolvedOperand, shape: OperandShape, header: ModuleHeader): Mismatch | undefined {
+  const { length, padded } = shape;
+  if (operand.kind === 'special' && length === 4 && shape.special) return checkSpecial(operand, shape, header, true);
+  const isVectorRegister = operand.kind === 'register' && operand.vectorLength > 1;
+  if (operand.kind !== 'vector' && !isVectorRegister) {
+    if (length === 1 && operand.kind !== 'sink') return checkScalar(operand, shape, header, false);
+    return wrongKind(length === 1 ? expectedFor(shape) : `${length} values in braces`, operand);
+  }
+  const count = operand.kind === 'register' ? operand.vectorLength : operand.elements.length;
+  if (count !== length && !(padded && count > length && count <= LONGEST_PADDED)) {
+    const message = `this operand must have ${length} element${length === 1 ? '' : 's'}, but has ${count}`;
+    return { code: 'vector-length', message };
+  }
+  if (operand.kind === 'register') return checkRegister(operand, asElement(operand.type), shape);
+  return checkElements(operand.elements, shape, header);
+}
+
+/** ptxas takes the integers of a vector for plain bits, so `{%r1, %r2}` will do for `.v2.f32`. */
+function asElement(type: DeclaredType): DeclaredType {
+  return familyOf(type) === 'integer' ? (`b${bitWidthOf(type)}` as DeclaredType) : type;
+}
+
+/** The registers of a list must agree with one another; it is their common type that must suit the operand. */
+function checkElements(
+  elements: readonly ResolvedOperand[],
+  shape: OperandShape,
+  header: ModuleHeader,
+): Mismatch | undefined {
+  let common: RegisterSymbol | undefined;
+  for (let element = 0; element < elements.length; element++) {
+    const member = elements[element];
+    const register = member.kind === 'selected' ? member.register : member;
+    if (register.kind !== 'register' || (member === register && register.vectorLength > 1)) {
+      const mismatch = checkScalar(member, shape, header, true);
+      if (mismatch !== undefined) return { ...mismatch, element };
+    } else if (common !== undefined && !registerFits(register.type, common.type, false)) {
+      const first = `\`${common.name}\` is \`.${common.type}\``;
+      const message = `\`${printOperand(member)}\` is \`.${register.type}\`, but in the same vector ${first}`;
+      return { code: 'operand-type', message, element };
+    } else if (common === undefined || familyOf(register.type) === 'bits') common = register;
+  }
+  if (common !== undefined)
+    return checkRegister(common, elements.length > 1 ? asElement(common.type) : common.type, shape);
+  if (elements.some((member) => member.kind !== 'sink')) return undefined;
+  return { code: 'operand-type', message: 'a vector cannot be all `_`' };
+}
