@@ -2,7 +2,7 @@
 
 import { didYouMean } from '@ptx2spirv/ast';
 import { listModifiers, openSlots } from './assign-modifiers.js';
-import { namesType } from './data-types.js';
+import { namesType, spaceNamed } from './data-types.js';
 import type { InstructionDeclaration } from './declaration.js';
 import type { ModifierSlot, Pattern } from './pattern.js';
 
@@ -47,16 +47,24 @@ function takes({ slots }: Candidate, word: string): boolean {
   return slots.some((slot) => slot.words.includes(word));
 }
 
+/** A test for the modifiers that are of a kind with `word`: state spaces, `v2` and `v4`, or those of one prefix. */
+function isKin(word: string): (other: string) => boolean {
+  const stem = (text: string): string => text.replace(/::.*|\d+$/, '');
+  if (!word.includes('::') && spaceNamed(word) !== undefined) return (other) => spaceNamed(other) === other;
+  return (other) => stem(other) === stem(word);
+}
+
 function explainUnknown(name: string, words: readonly string[], index: number, fits: Fit[]): MnemonicProblem {
   const word = words[index];
   const wanted = fits.flatMap(({ missing }) => missing.flatMap((slot) => slot.words));
   const known = fits.flatMap(({ candidate }) => candidate.slots.flatMap((slot) => slot.words));
   const [{ candidate, missing }] = fits;
   const lacksType = missing.some((slot) => namesType(slot.words[0]));
-  const help =
-    lacksType && /^[a-z]+\d+$/.test(word)
-      ? `\`${name}\` takes ${listModifiers(wanted.filter(namesType))}`
-      : (didYouMean(word, wanted, '.') ?? didYouMean(word, known, '.') ?? closestForm(candidate));
+  const kin = lacksType && /^[a-z]+\d+$/.test(word) ? wanted.filter(namesType) : known.filter(isKin(word));
+  const nearest = didYouMean(word, wanted, '.') ?? didYouMean(word, known, '.');
+  const offer = kin.length === 0 ? undefined : `\`${name}\` takes ${listModifiers(kin)}`;
+  // A type or a number that is one key away is no likelier than any other.
+  const help = (/\d$/.test(word) ? (offer ?? nearest) : (nearest ?? offer)) ?? closestForm(candidate);
   const message = `\`${name}\` has no ${namesType(word) ? 'type' : 'modifier'} \`.${word}\``;
   return { code: 'unknown-modifier', message, help, modifier: index };
 }

@@ -8,9 +8,11 @@ import { type Candidate, explainMnemonic, type MnemonicProblem } from './explain
 import { type Form, resolveForms } from './form.js';
 import { parsePattern } from './pattern.js';
 
-/** The forms that a mnemonic may be, to be told apart by their operands; or if there are none, the reason. */
+/** What a mnemonic may be. */
 export interface MnemonicMatch {
+  /** To be told apart by their operands. */
   readonly forms: readonly Form[];
+  /** Why there are no forms; or if there are only removed ones, why it is not a current one. */
   readonly problem: MnemonicProblem | undefined;
 }
 
@@ -66,8 +68,9 @@ export class FormTable {
       if (message === undefined) forms.push(...resolveForms(choice, candidate));
       else brokenRule ??= message;
     }
-    if (forms.length > 0) return { forms, problem: undefined };
+    if (forms.some((form) => form.removed === undefined)) return { forms, problem: undefined };
     if (brokenRule !== undefined) return { forms, problem: { code: 'conflicting-modifiers', message: brokenRule } };
-    return { forms, problem: explainMnemonic(opcode, words, candidates) };
+    const others = candidates.filter(({ declaration }) => forms.every((form) => form.declaration !== declaration));
+    return { forms, problem: others.length === 0 ? undefined : explainMnemonic(opcode, words, others) };
   }
 }

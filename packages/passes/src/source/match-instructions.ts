@@ -72,7 +72,7 @@ class Matcher {
   explain(source: ResolvedInstruction): Diagnostic {
     const { syntax } = source;
     const { forms, problem } = this.table.match(syntax.mnemonic);
-    if (problem !== undefined) {
+    if (problem !== undefined && forms.length === 0) {
       return invalid(problem.code, placeModifier(syntax, problem.modifier), problem.message, problem.help);
     }
     const available = this.formsOf(syntax.mnemonic);
@@ -81,7 +81,9 @@ class Matcher {
       const mismatch = takesCount(form, source) ? checkOperands(form, source, this.header) : null;
       const shortfall = findShortfall(form.name, form, this.header);
       if (shortfall !== undefined && (mismatch === undefined || available.length === 0)) {
-        return invalid(shortfall.code, placeModifier(syntax, undefined), shortfall.message, shortfall.help);
+        const replacement = shortfall.code === 'removed-instruction' && problem?.code === 'missing-modifier';
+        const help = replacement ? `since then, ${problem.message}` : shortfall.help;
+        return invalid(shortfall.code, placeModifier(syntax, undefined), shortfall.message, help);
       }
       if (mismatch && (closest === undefined || progress(mismatch) > progress(closest))) closest = mismatch;
     }

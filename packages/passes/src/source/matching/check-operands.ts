@@ -190,7 +190,7 @@ function checkElements(
       const first = `\`${common.name}\` is \`.${common.type}\``;
       const message = `\`${printOperand(member)}\` is \`.${register.type}\`, but in the same vector ${first}`;
       return { code: 'operand-type', message, element };
-    } else if (common === undefined || familyOf(register.type) === 'bits') common = register;
+    } else if (common === undefined || (register.type[0] === 'b' && common.type[0] !== 'b')) common = register;
   }
   if (common !== undefined)
     return checkRegister(common, elements.length > 1 ? asElement(common.type) : common.type, shape);
