@@ -1,7 +1,7 @@
 export { calleesFirst, findCallees, reachedFrom } from './analysis/calls.js';
 export { type DominatorTree, findDominators, findPostDominators } from './analysis/dominators.js';
 export { hasEffect } from './analysis/effects.js';
-export { findHomes, findPredecessors, forEachInstruction, reversePostorder } from './analysis/graph.js';
+export { findHomes, findPredecessors, forEachInstruction, postorder, reversePostorder } from './analysis/graph.js';
 export { findLoops, type Loop, type LoopForest } from './analysis/loops.js';
 export { ArithmeticBuilder } from './building/arithmetic-builder.js';
 export { type AccessOptions, Builder, type HelperOptions } from './building/builder.js';

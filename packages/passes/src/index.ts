@@ -1,6 +1,8 @@
 export { removeDeadCode } from './cleanup/remove-dead-code.js';
 export type { FloatKind, FloatOptions, FloatSupport } from './floats/device.js';
 export { legaliseFloats } from './floats/legalise-floats.js';
+export { makeReducible } from './control/make-reducible.js';
+export { structureControlFlow } from './control/structure-control-flow.js';
 export { inferAddressSpaces } from './memory/infer-address-spaces.js';
 export { layOutData } from './memory/lay-out-data.js';
 export { layOutFrames } from './memory/lay-out-frames.js';

@@ -11,8 +11,11 @@ import {
   type Value,
 } from '@ptx2spirv/ir';
 
-/** Sends phis, and values that are used outside their block, through registers. A `share` stays with its peeks. */
-export function demoteValues(owner: IrFunction): void {
+/**
+ * Sends phis, and values that are used outside their block, through registers. A `share` stays with its peeks.
+ * `only` picks the uses to change, by the ids of the value's block and the user's.
+ */
+export function demoteValues(owner: IrFunction, only?: (home: number, user: number) => boolean): void {
   demotePhis(owner);
   const homes = findHomes(owner);
   const registers = new Array<Register | undefined>(owner.valueCount).fill(undefined);
@@ -22,7 +25,7 @@ export function demoteValues(owner: IrFunction): void {
     const localise = (operands: Value[], line: number): void => {
       operands.forEach((operand, index) => {
         const home = homes[operand.id];
-        if (home < 0 || home === block.id || operand.type === 'tuple') return;
+        if (home < 0 || home === block.id || operand.type === 'tuple' || only?.(home, block.id) === false) return;
         // These are the same everywhere, and cheaper to ask for again than to carry.
         const isFixed = operand.operation === 'system' || operand.operation === 'argument';
         const data = isFixed ? operand.data : (registers[operand.id] ??= createRegister(owner, operand.type as Type));
@@ -58,7 +61,7 @@ export function demoteValues(owner: IrFunction): void {
 }
 
 /** Each phi becomes a register that its predecessors set last and its block reads first. */
-function demotePhis(owner: IrFunction): void {
+export function demotePhis(owner: IrFunction): void {
   const replacements = new Array<Value | undefined>(owner.valueCount).fill(undefined);
   for (const block of owner.blocks) {
     if (block.phis.length === 0) continue;

@@ -1,0 +1,90 @@
+// Puts control flow in the form that SPIR-V demands of shaders (its section 2.11), with the further
+// rules of SPV_KHR_maximal_reconvergence. Assumes that `makeReducible` has run.
+
+import {
+  type Block,
+  createBlock,
+  createTerminator,
+  createValue,
+  findDominators,
+  findLoops,
+  findPredecessors,
+  type IrFunction,
+  type IrModule,
+  orderBlocks,
+  type Register,
+} from '@ptx2spirv/ir';
+import { removeDeadInstructions } from '../cleanup/remove-dead-code.js';
+import { promoteRegisters } from '../ssa/build-ssa.js';
+import { demotePhis, demoteValues } from '../ssa/demote-values.js';
+import { Structurer } from './structurer.js';
+
+/**
+ * Nests all control flow in selections and loops, and says in each header's `construct` where it ends.
+ * Threads that reach a block in the same round of its loops reach it together. No pass may change edges afterwards.
+ */
+export function structureControlFlow(module: IrModule): void {
+  for (const owner of module.functions.values()) if (owner.blocks.length > 1) structureFunction(module, owner);
+}
+
+function structureFunction(module: IrModule, owner: IrFunction): void {
+  orderBlocks(owner);
+  for (const block of owner.blocks) {
+    const { targets, line } = block.end;
+    block.construct = undefined;
+    if (block.end.operands.length > 0 && targets.length > 0 && targets.every((target) => target === targets[0])) {
+      block.end = createTerminator('jump', [], [targets[0]], line);
+    }
+  }
+  separateReturns(owner);
+  demotePhis(owner);
+  const structurer = new Structurer(module, owner);
+  structurer.run();
+  orderBlocks(owner);
+  if (structurer.selector !== undefined) {
+    // Behind a guard, a block may no longer be dominated by what it uses, though no thread can tell.
+    const dominators = findDominators(owner);
+    demoteValues(owner, (home, user) => !dominators.dominates(home, user));
+    forgetAtHeaders(owner);
+  }
+  promoteRegisters(owner);
+  removeDeadInstructions(owner);
+}
+
+/** Compilers send every early return to one bare `ret`. With one each, they neither nest nor need a selector. */
+function separateReturns(owner: IrFunction): void {
+  const predecessors = findPredecessors(owner);
+  const isShared = ({ id, phis, body, end }: Block): boolean =>
+    end.targets.length === 0 && phis.length === 0 && body.length === 0 && predecessors[id].length > 1;
+  const count = owner.blocks.length;
+  for (let id = 0; id < count; id++) {
+    const { targets } = owner.blocks[id].end;
+    targets.forEach((target, slot) => {
+      if (!isShared(target)) return;
+      targets[slot] = createBlock(owner);
+      targets[slot].end = createTerminator(target.end.kind, [...target.end.operands], [], target.end.line);
+    });
+  }
+  if (owner.blocks.length > count) orderBlocks(owner);
+}
+
+/**
+ * A register that only some paths set would seem to live all the way round its loop, and take up one of the
+ * device's. Only the header's own phis really do.
+ */
+function forgetAtHeaders(owner: IrFunction): void {
+  const { loops, innermost } = findLoops(owner);
+  const stale = new Map(loops.map((loop) => [loop, new Set<Register>()]));
+  for (const block of owner.blocks) {
+    const loop = innermost[block.id];
+    if (loop === undefined) continue;
+    for (const { operation, data } of block.body) if (operation === 'set') stale.get(loop)?.add(data);
+  }
+  for (const [{ header }, registers] of stale) {
+    for (const { operation, data } of header.end.targets[0].body) if (operation === 'get') registers.delete(data);
+    for (const register of registers) {
+      const anything = createValue(owner, 'undefined', register.type, [], undefined, 0);
+      header.body.push(createValue(owner, 'set', 'void', [anything], register, 0));
+    }
+  }
+}

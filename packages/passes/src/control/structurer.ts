@@ -1,0 +1,284 @@
+// Rebuilds the edges of a reducible graph as nested selections and loops.
+//
+// A block is placed once all the edges into it are in one flow, so it is placed once, at the first
+// point where all the threads bound for it have met. When a flow is bound for several blocks, a
+// selector register says which each thread wants, and a test of it guards the block that is placed.
+// Leaving a loop, ending a round and returning are jumps that SPIR-V allows anywhere, and need no guard.
+
+import { type Block, Builder, createRegister, type IrFunction, type IrModule, type Register } from '@ptx2spirv/ir';
+import { connect, type Flow, gather, soleTarget } from './flow.js';
+import { type LoopPlan, needsConvergence, planRegions, type RegionPlan } from './plan-regions.js';
+
+/** At this depth half of the open selections are closed early. Lavapipe miscompiles past 80, after inlining. */
+const DEEPEST_NESTING: number = 32;
+
+interface Selection {
+  readonly kind: 'selection';
+  readonly header: Block;
+  /** The arms not yet begun, the next one last. */
+  readonly waiting: Flow[];
+  /** The arms that are done and reach the merge block. */
+  readonly finished: Flow[];
+  /** Arms whose blocks are left until after the merge block. */
+  readonly deferred: ReadonlySet<Flow> | undefined;
+}
+
+interface OpenLoop {
+  readonly kind: 'loop';
+  readonly plan: LoopPlan;
+  readonly header: Block;
+  readonly latch: Block;
+  readonly exits: Flow[];
+  readonly outer: OpenLoop | undefined;
+  /** How many constructs are open, with this one. */
+  readonly depth: number;
+}
+
+/** Structures one function, whose phis have become registers. */
+export class Structurer {
+  /** Made when it is first needed. */
+  selector: Register | undefined;
+  private readonly builder: Builder;
+  private readonly plan: RegionPlan;
+  private readonly convergent: boolean;
+  private readonly open: (Selection | OpenLoop)[] = [];
+  private loop: OpenLoop | undefined;
+  /** Nothing is placed until no more constructs than this are open. */
+  private closingTo: number = Infinity;
+
+  constructor(module: IrModule, owner: IrFunction) {
+    this.builder = new Builder(module, owner);
+    this.plan = planRegions(owner);
+    this.convergent = owner.blocks.some(needsConvergence);
+  }
+
+  run(): void {
+    let flow = this.leaveBlock(this.builder.function.blocks[0]);
+    while (flow !== undefined || this.open.length > 0) {
+      flow = flow !== undefined && this.mayPlace(flow) ? this.place(flow) : this.finishArm(flow);
+    }
+  }
+
+  private mayPlace(flow: Flow): boolean {
+    const depth = this.open.length;
+    const top = this.open[depth - 1];
+    if (flow.ready.length === 0 || (top?.kind === 'selection' && top.deferred?.has(flow))) return false;
+    const floor = Math.max(DEEPEST_NESTING / 2, this.loop?.depth ?? 0);
+    if (depth <= this.closingTo) this.closingTo = depth >= Math.max(DEEPEST_NESTING, floor + 2) ? floor : Infinity;
+    return depth <= this.closingTo;
+  }
+
+  /** Places a ready block, or if not all of the flow is bound for it, opens the guard that it will go in. */
+  private place(flow: Flow): Flow | undefined {
+    const block = flow.ready.pop() as Block;
+    if (flow.targets.size > 1) return this.guard(flow, block, true);
+    const loop = this.plan.heads[block.id];
+    if (loop === undefined) connect(flow, block);
+    else this.openLoop(flow, loop);
+    return this.leaveBlock(block);
+  }
+
+  /** Follows the terminator of a block that has been placed. */
+  private leaveBlock(block: Block): Flow | undefined {
+    const arms = new Map<Block, Flow>();
+    block.end.targets.forEach((target, slot) => {
+      const arm = arms.get(target) ?? this.flowTo(target, 1, this.isReady(target, 1));
+      arm.edges.push({ from: block, slot });
+      arms.set(target, arm);
+    });
+    const flows = [...arms.values()];
+    if (flows.length <= 1) return flows[0];
+    // Threads that take a case by different values need not run it together.
+    const last = arms.get(block.end.targets.at(-1) as Block);
+    const mustDefer = this.convergent && block.end.kind === 'switch';
+    return this.openSelection(
+      block,
+      flows,
+      mustDefer ? flows.filter((arm) => arm === last || arm.edges.length > 1) : [],
+    );
+  }
+
+  /** Parts the threads that are bound for one block from the rest. */
+  private guard(flow: Flow, target: Block, ready: boolean): Flow {
+    const { builder } = this;
+    const header = this.settle(flow);
+    builder.branch(builder.equal(builder.get(this.selector as Register), target.id), target, target);
+    const taken = this.flowTo(target, flow.targets.get(target) as number, ready);
+    flow.targets.delete(target);
+    taken.selected = true;
+    taken.edges = [{ from: header, slot: 0 }];
+    flow.edges = [{ from: header, slot: 1 }];
+    return this.openSelection(header, [taken, flow], []);
+  }
+
+  /** The lightest arm goes first. If it never reaches the merge block, the heavy one need not nest. */
+  private openSelection(header: Block, arms: Flow[], deferred: Flow[]): Flow {
+    const weigh = (arm: Flow): number =>
+      arm.ready.length > 0 ? this.plan.weights[arm.ready[0].id] * arm.ready.length : this.isLeaving(arm) ? -1 : 0;
+    const waiting = arms.sort((first, second) => weigh(first) - weigh(second)).reverse();
+    const first = waiting.pop() as Flow;
+    this.open.push({
+      kind: 'selection',
+      header,
+      waiting,
+      finished: [],
+      deferred: deferred.length > 0 ? new Set(deferred) : undefined,
+    });
+    return first;
+  }
+
+  /** Goes on from a flow that can place nothing more, or from threads that have all jumped away. */
+  private finishArm(flow: Flow | undefined): Flow | undefined {
+    const top = this.open[this.open.length - 1];
+    const live = flow !== undefined && this.isLeaving(flow) ? this.leaveLoop(flow) : flow;
+    if (top.kind === 'loop') return this.finishRound(top, live);
+    if (live !== undefined) top.finished.push(live);
+    const next = top.waiting.pop();
+    if (next === undefined) return this.closeSelection(top);
+    if (top.waiting.length === 0 && top.finished.length === 0) {
+      this.open.pop();
+      // A conditional break is not a selection.
+      const isBreak = top.header.end.kind === 'branch' && flow?.edges[0].from === top.header;
+      if (!isBreak) next.closes = { header: top.header, latch: undefined };
+    }
+    return next;
+  }
+
+  private closeSelection({ header, finished }: Selection): Flow {
+    this.open.pop();
+    let arms = finished;
+    const goesOn = (arm: Flow): boolean => this.loop === undefined || soleTarget(arm) !== this.loop.plan.roundEnd;
+    if (arms.some(goesOn) && !arms.every(goesOn)) {
+      for (const arm of arms) if (!goesOn(arm)) connect(this.detach(arm), (this.loop as OpenLoop).latch);
+      arms = arms.filter(goesOn);
+    }
+    const target = soleTarget(arms[0]);
+    const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
+    const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header;
+    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare)) return this.chooseTarget(header, arms);
+    for (const arm of arms) {
+      if (needsSelector) this.select(arm);
+      if (arm.closes !== undefined) this.settle(arm);
+    }
+    const merged = gather(arms, (block, edges) => this.isReady(block, edges));
+    merged.closes = { header, latch: undefined };
+    return merged;
+  }
+
+  /** A branch with nothing in either arm, as in `a || b`, only has to set the selector. */
+  private chooseTarget(header: Block, arms: Flow[]): Flow {
+    const { builder } = this;
+    builder.block = header;
+    if (!arms[0].selected) {
+      const [whenTrue, whenFalse] = header.end.targets;
+      builder.set(this.needSelector(), builder.select(header.end.operands[0], whenTrue.id, whenFalse.id));
+    }
+    builder.jump(header);
+    const merged = gather(arms, (block, edges) => this.isReady(block, edges));
+    merged.edges = [{ from: header, slot: 0 }];
+    merged.selected = true;
+    return merged;
+  }
+
+  private openLoop(flow: Flow, plan: LoopPlan): void {
+    const { builder } = this;
+    if (flow.closes !== undefined) this.settle(flow);
+    const header = builder.createBlock();
+    const latch = plan.roundEnd === plan.header ? builder.createBlock() : plan.roundEnd;
+    connect(flow, header);
+    builder.block = header;
+    builder.line = plan.header.end.line;
+    builder.jump(plan.header);
+    this.loop = { kind: 'loop', plan, header, latch, exits: [], outer: this.loop, depth: this.open.length + 1 };
+    this.open.push(this.loop);
+  }
+
+  /** At the end of a loop's body, what threads are left either go round again or are bound for an outer loop. */
+  private finishRound(loop: OpenLoop, flow: Flow | undefined): Flow | undefined {
+    if (flow !== undefined && flow.targets.size > 1) return this.guard(flow, loop.plan.roundEnd, false);
+    if (flow !== undefined) connect(this.detach(flow), loop.latch);
+    const { builder } = this;
+    const { header, latch, exits } = loop;
+    builder.block = latch;
+    if (latch.end.kind === 'unreachable') builder.jump(loop.plan.header);
+    latch.end.targets.forEach((target, slot) => {
+      if (target === loop.plan.header) latch.end.targets[slot] = header;
+      else exits.push({ ...this.flowTo(target, 1, false), edges: [{ from: latch, slot }] });
+    });
+    this.open.pop();
+    this.loop = loop.outer;
+
+    if (exits.length === 0) {
+      // Even a loop that never ends must have a merge block.
+      const merge = builder.createBlock();
+      builder.branch(builder.truth(true), header, merge);
+      header.construct = { kind: 'loop', merge, latch };
+      return undefined;
+    }
+    const after = gather(exits, () => false);
+    after.ready = [...after.targets].filter(([block, edges]) => this.isReady(block, edges)).map(([block]) => block);
+    after.closes = { header, latch };
+    return after;
+  }
+
+  private isLeaving(flow: Flow): boolean {
+    const plan = this.loop?.plan;
+    if (plan === undefined) return false;
+    for (const target of flow.targets.keys()) {
+      if (target === plan.header || this.plan.homes[target.id] === plan) return false;
+    }
+    return true;
+  }
+
+  private leaveLoop(flow: Flow): undefined {
+    const loop = this.loop as OpenLoop;
+    if (loop.plan.severalExits) this.select(flow);
+    loop.exits.push(this.detach(flow));
+  }
+
+  private isReady(target: Block, edges: number): boolean {
+    const plan = this.loop?.plan;
+    return edges === this.plan.incoming[target.id] && this.plan.homes[target.id] === plan && target !== plan?.roundEnd;
+  }
+
+  private flowTo(target: Block, edges: number, ready: boolean): Flow {
+    const targets = new Map<Block, number>().set(target, edges);
+    return { edges: [], closes: undefined, targets, ready: ready ? [target] : [], selected: false };
+  }
+
+  /** Makes the selector say where a flow is bound. */
+  private select(flow: Flow): void {
+    if (flow.selected) return;
+    this.settle(flow);
+    this.builder.set(this.needSelector(), (soleTarget(flow) as Block).id);
+    flow.selected = true;
+  }
+
+  private needSelector(): Register {
+    this.selector ??= createRegister(this.builder.function, 'i32');
+    return this.selector;
+  }
+
+  /** Readies a flow to jump to a loop's latch or merge block, which can be neither a case nor another merge block. */
+  private detach(flow: Flow): Flow {
+    if (flow.closes !== undefined || flow.edges[0].from.end.kind === 'switch') this.settle(flow);
+    return flow;
+  }
+
+  /** Moves the builder to a block that just this flow passes last, making one if need be. */
+  private settle(flow: Flow): Block {
+    const { builder } = this;
+    const [{ from }] = flow.edges;
+    if (flow.closes === undefined && from.end.kind === 'jump') {
+      builder.block = from;
+      return from;
+    }
+    const block = builder.createBlock();
+    connect(flow, block);
+    builder.block = block;
+    builder.line = from.end.line;
+    builder.jump(block);
+    flow.edges = [{ from: block, slot: 0 }];
+    return block;
+  }
+}
