@@ -26,7 +26,7 @@ const LONGEST_COMPARED: number = 64;
  * `prefix` is put before the candidate in the text.
  */
 export function didYouMean(word: string, candidates: Iterable<string>, prefix: string = ''): string | undefined {
-  if (word.length > LONGEST_COMPARED) return undefined;
+  if (word.length < 2 || word.length > LONGEST_COMPARED) return undefined;
   const wanted = word.toLowerCase();
   let best: string | undefined;
   let allowed = Math.min(3, Math.max(1, Math.floor(word.length / 3)));

@@ -7,10 +7,10 @@ import { SPELLINGS, Token, tokenOf } from '../lexer/tokens.js';
 
 const CLASS_NAMES: Readonly<Partial<Record<Token, string>>> = {
   [Token.NAME]: 'a name',
-  [Token.DOT_NAME]: 'a name that starts with a dot',
+  [Token.DOT_NAME]: 'a section name such as `.debug_info`',
   [Token.MNEMONIC]: 'an instruction',
   [Token.INTEGER]: 'an integer',
-  [Token.FLOAT]: 'a number with a decimal point',
+  [Token.FLOAT]: 'a version such as `8.0`',
   [Token.STRING]: 'a string',
   [Token.SPACE]: 'a state space such as `.global`',
   [Token.TYPE]: 'a type such as `.b32`',
@@ -20,6 +20,13 @@ const CLASS_NAMES: Readonly<Partial<Record<Token, string>>> = {
 const SEPARATORS: readonly string[] = [',', ';', ')', ']', '}', ':'];
 const ONLY_IN_FUNCTIONS: readonly string[] = ['.loc', '@'];
 const ONLY_OUTSIDE_FUNCTIONS: readonly string[] = ['.version', '.address_size', '.file', '.section', '.entry'];
+/** What holds a value of each type that cannot be declared. */
+const INSTRUCTION_TYPES: Readonly<Record<string, string>> = {
+  '.bf16': '.b16',
+  '.bf16x2': '.b32',
+  '.tf32': '.b32',
+  '.f32x2': '.b64',
+};
 const AFTER_A_LABEL: readonly string[] = ['.branchtargets', '.calltargets', '.callprototype'];
 
 /** The diagnostic for the lexer's current token, which the automaton has refused. */
@@ -28,7 +35,7 @@ export function describeError(lexer: Lexer, automaton: Automaton): Diagnostic {
   const expected = new Set(automaton.expectedTokens());
   const { text } = lexer;
   const suggestion = didYouMean(text.startsWith('.') ? text : `.${text}`, keywordsAmong(expected, lexer));
-  if (lexer.token === Token.DOT_NAME && expected.has(Token.UNPARSED)) {
+  if (lexer.token === Token.DOT_NAME && (expected.has(Token.UNPARSED) || expected.has(Token.FUNCTION_DIRECTIVE))) {
     return invalid('unknown-directive', lexer, `unknown directive \`${text}\``, suggestion);
   }
   if (lexer.token === Token.DOT_NAME && expected.has(Token.TYPE) && !expected.has(tokenOf(','))) {
@@ -46,21 +53,27 @@ export function describeError(lexer: Lexer, automaton: Automaton): Diagnostic {
   );
 }
 
+function isBetweenStatements(expected: ReadonlySet<number>): boolean {
+  return expected.has(Token.UNPARSED) && !expected.has(Token.FUNCTION_DIRECTIVE);
+}
+
 function keywordsAmong(expected: ReadonlySet<number>, lexer: Lexer): string[] {
   return [...lexer.keywords].filter(([, { token }]) => expected.has(token)).map(([spelling]) => spelling);
 }
 
 function bitTypeHelp(type: string): string | undefined {
-  const bits = { '.bf16': 16, '.bf16x2': 32, '.tf32': 32, '.f32x2': 64 }[type];
-  return (bits && `only instructions have this type; declare a \`.b${bits}\``) || undefined;
+  return Object.hasOwn(INSTRUCTION_TYPES, type)
+    ? `only instructions have this type; declare a \`${INSTRUCTION_TYPES[type]}\``
+    : undefined;
 }
 
 function describeExpected(expected: ReadonlySet<number>): string {
   const has = (spelling: string): boolean => expected.has(tokenOf(spelling));
-  if (expected.has(Token.UNPARSED)) {
+  if (isBetweenStatements(expected)) {
     if (expected.has(Token.MNEMONIC)) return 'an instruction, a label or a declaration';
     return expected.has(Token.END) ? 'a directive' : 'data such as `.b8 1`, a label or `}`';
   }
+  if (expected.has(Token.DOT_NAME) && expected.has(Token.INTEGER)) return 'an integer or a label';
   if (has('~')) return has('[') ? 'an operand' : expected.has(Token.NAME) ? 'a name or a constant' : 'a constant';
   if (expected.has(Token.FUNCTION_DIRECTIVE)) return has('{') ? 'a body in `{}` or `;`' : '`;`';
   if (has('.attribute') && has('.align')) return CLASS_NAMES[expected.has(Token.TYPE) ? Token.TYPE : Token.SPACE] ?? '';
@@ -74,7 +87,7 @@ function describeExpected(expected: ReadonlySet<number>): string {
 function hint(lexer: Lexer, expected: ReadonlySet<number>): string | undefined {
   const { text, token } = lexer;
   const has = (spelling: string): boolean => expected.has(tokenOf(spelling));
-  if (expected.has(Token.UNPARSED)) {
+  if (isBetweenStatements(expected)) {
     if (AFTER_A_LABEL.includes(text)) return `it needs a label, as in \`name: ${text}\``;
     if (token === Token.FUNCTION_DIRECTIVE) return "it belongs between a function's parameters and its body";
     if (ONLY_OUTSIDE_FUNCTIONS.includes(text)) return 'it belongs outside functions';
@@ -85,13 +98,8 @@ function hint(lexer: Lexer, expected: ReadonlySet<number>): string | undefined {
       : undefined;
   }
   if (text === '-' && has('+')) return 'write a negative offset as `+-4`';
-  if (text === ',' && has(';')) return undefined;
-  if (
-    token === Token.FLOAT32 ||
-    (SPELLINGS.indexOf(text) > SPELLINGS.indexOf('_') && text.length <= 2 && has(';') && !has('+') && !has('='))
-  ) {
-    return 'only integers and 64-bit floating-point numbers can take part in an expression';
-  }
+  if (token === Token.STRING && has('~')) return 'PTX has no string initialisers: list the bytes as numbers';
+  if (token === Token.FLOAT32) return 'a `0f` literal cannot be part of an expression; its sign is its highest bit';
   if (token === Token.NAME && has('~') && !has('[')) return 'an offset or an expression must be constant';
   if (token === Token.NAME && text.startsWith('%') && has('%'))
     return 'put a comma between operands, or a space after the operator `%`';

@@ -24,15 +24,19 @@ export function recover(lexer: Lexer, automaton: Automaton, diagnostics: Diagnos
   const isOutermost = automaton.accepts(Token.END);
   const skipped = skipStatement(lexer, { statementStart, errorStart, isOutermost });
 
-  if (!isOutermost && (skipped.isFunctionHead || statementStart === lexer.source.length)) {
-    const help = skipped.isFunctionHead ? 'functions cannot be nested' : undefined;
+  if (!isOutermost && (skipped.kind === 'functionHead' || statementStart === lexer.source.length)) {
     const opened = closeBlocks(automaton, lastEnd);
-    diagnostics.push(invalid('unclosed-brace', opened, 'this `{` is never closed', help));
     resume(lexer, automaton, statementStart);
+    diagnostics.push(
+      skipped.kind === 'functionHead'
+        ? invalid('nested-function', lexer, 'a function cannot start inside another', 'is a `}` missing above?')
+        : invalid('unclosed-brace', opened, 'this `{` is never closed'),
+    );
     return;
   }
 
-  diagnostics.push(diagnostic);
+  // If the function really was nested, the rest of the outer one is left over.
+  if (skipped.kind !== 'strayCode' || diagnostics.at(-1)?.code !== 'nested-function') diagnostics.push(diagnostic);
   const { end, names } = skipped;
   const unparsed: Unparsed = { kind: 'unparsed', start: statementStart, end, names, body: undefined };
   automaton.feed(skipped.hasBody ? Token.UNPARSED_HEAD : Token.UNPARSED, unparsed, statementStart, end);
@@ -57,7 +61,9 @@ function lacksSemicolon(lexer: Lexer, automaton: Automaton): boolean {
 /** Pops the unfinished statement off the stack, and gives its start if there was one. */
 function dropStatement(automaton: Automaton): number | undefined {
   let start: number | undefined;
-  while (!automaton.accepts(Token.UNPARSED)) start = automaton.starts[automaton.top--];
+  // A prototype needs no semicolon, so the start of a function's head looks like a finished statement.
+  while (!automaton.accepts(Token.UNPARSED) || automaton.accepts(Token.FUNCTION_DIRECTIVE))
+    start = automaton.starts[automaton.top--];
   return start;
 }
 

@@ -12,102 +12,138 @@ export interface BrokenStatement {
 }
 
 export interface SkippedStatement {
+  /** A `functionHead` starts a kernel or a definition. `strayCode` is the rest of a body, outside any function. */
+  readonly kind: 'functionHead' | 'strayCode' | 'other';
   readonly end: number;
   /** The names that it may declare. */
   readonly names: readonly string[];
-  /** Whether it starts a kernel or the definition of a function. */
-  readonly isFunctionHead: boolean;
-  /** Whether a body follows, which can still be parsed. */
+  /** Whether a function's body follows, which can still be parsed. */
   readonly hasBody: boolean;
 }
 
-/** A line that ends in one of these goes on. */
+/** After one of these a statement goes on, and a `{` opens a list rather than a block. */
 const CONTINUING: RegExp = /^[,=([{+\-*/|&]$/;
-const FUNCTION_START: RegExp = /^\.(?:entry|func)$/;
+/** After a `}` that closes a list rather than a block. */
+const AFTER_LIST: RegExp = /^\s*[,;|\]]/;
 
 /** Leaves the lexer anywhere. */
-export function skipStatement(
-  lexer: Lexer,
-  { statementStart, errorStart, isOutermost }: BrokenStatement,
-): SkippedStatement {
+export function skipStatement(lexer: Lexer, broken: BrokenStatement): SkippedStatement {
+  const { statementStart, errorStart, isOutermost } = broken;
   lexer.seek(statementStart, false);
-  const isInstruction = lexer.token === Token.NAME || lexer.text === '@' || lexer.text === '.loc';
-  if (isInstruction && isOutermost)
-    return { end: skipStrayCode(lexer), names: [], isFunctionHead: false, hasBody: false };
-
-  const names: string[] = [];
-  const first = lexer.text;
-  let keyword = '';
-  let previous = '';
-  let end = statementStart;
-  let braces = 0;
-  let brackets = 0;
-  const finish = (atBlock: boolean): SkippedStatement => ({
-    end,
-    names,
-    isFunctionHead: keyword === '.entry' || (keyword === '.func' && atBlock),
-    hasBody: atBlock && isOutermost,
-  });
-
-  for (; lexer.token !== Token.END; lexer.next(false)) {
-    const { text, token, start } = lexer;
-    // The first token is always taken, so that recovery makes progress.
-    if (start >= errorStart && start > statementStart) {
-      if (
-        text === '{' &&
-        braces === 0 &&
-        !isInstruction &&
-        previous !== '=' &&
-        first !== '.section' &&
-        !CONTINUING.test(previous)
-      )
-        return finish(true);
-      if (text === '{' && keyword !== '') return finish(true);
-      if (
-        text === '}' &&
-        braces === 0 &&
-        !isOutermost &&
-        !/^\s*[,;|\]]/.test(lexer.source.slice(lexer.end, lexer.end + 16))
-      )
-        break;
-      const isComplete =
-        braces === 0 && brackets <= 0 && !CONTINUING.test(previous) && (keyword === '' || token === Token.LINKAGE);
-      if (start > errorStart && isComplete && startsLine(lexer, end)) break;
+  if (isOutermost && lexer.text === '{') return { kind: 'other', end: statementStart, names: [], hasBody: true };
+  const isCode = lexer.token === Token.NAME || ['@', '.loc', '}'].includes(lexer.text);
+  const skipper = new Skipper(lexer, isOutermost, isCode);
+  if (isCode && isOutermost && !startsLikeDeclaration(lexer)) return skipper.skipStrayCode();
+  // The first token is always taken, so that recovery makes progress.
+  while (lexer.token !== Token.END) {
+    const isPastError = lexer.start >= errorStart;
+    if (isPastError && lexer.start > statementStart) {
+      if (skipper.isAtBlock()) return skipper.result(true);
+      if (skipper.isAtClosingBrace() || (lexer.start > errorStart && skipper.isAtNextStatement())) break;
     }
-    if (token === Token.NAME && !isInstruction) names.push(text);
-    if (text === ':' && isInstruction && previous === first) names.push(first);
-    if (FUNCTION_START.test(text) && keyword === '') keyword = text;
-    if (text === '{') braces++;
-    if (text === '}' && braces > 0) braces--;
-    if (text === '(' || text === '[') brackets++;
-    if (text === ')' || text === ']') brackets--;
-    end = lexer.end;
-    if (start >= errorStart && endsStatement(lexer, keyword !== '' && (brackets > 0 || previous.startsWith('"'))))
-      break;
-    previous = text;
+    if (skipper.take() && isPastError) break;
   }
-  return finish(false);
+  return skipper.result(false);
 }
 
-/** A semicolon ends nothing among a function's parameters, or after the `.pragma` of its head. */
-function endsStatement(lexer: Lexer, isInHead: boolean): boolean {
-  return lexer.text === ';' ? !isInHead : lexer.token === Token.INVALID && /^[#"]/.test(lexer.text);
+/** Whether the current name is a directive that has lost its dot, as in `extern .shared`. */
+function startsLikeDeclaration(lexer: Lexer): boolean {
+  return lexer.keywords.has(`.${lexer.text}`);
 }
 
-/** Whether the current token is first on its line, and could be the first of a statement. */
-function startsLine(lexer: Lexer, previousEnd: number): boolean {
-  return /^[@.a-zA-Z$]/.test(lexer.text) && lexer.source.slice(previousEnd, lexer.start).includes('\n');
-}
+class Skipper {
+  private readonly lexer: Lexer;
+  private readonly isOutermost: boolean;
+  private readonly isInstruction: boolean;
+  private readonly names: string[] = [];
+  /** `.entry`, `.func` or `.section`, once it has been seen. */
+  private keyword: string = '';
+  private previous: string = '';
+  private end: number;
+  private braces: number = 0;
+  private brackets: number = 0;
 
-/** After a missing `{` or an extra `}`, the rest of a body lies outside its function. That is one mistake. */
-function skipStrayCode(lexer: Lexer): number {
-  let end = lexer.end;
-  let braces = 0;
-  while (lexer.next(false) !== Token.END && braces >= 0) {
-    if (lexer.token === Token.LINKAGE || FUNCTION_START.test(lexer.text)) break;
-    if (lexer.text === '{') braces++;
-    if (lexer.text === '}') braces--;
-    end = lexer.end;
+  constructor(lexer: Lexer, isOutermost: boolean, isCode: boolean) {
+    this.lexer = lexer;
+    this.isOutermost = isOutermost;
+    this.isInstruction = isCode && !isOutermost && !startsLikeDeclaration(lexer);
+    this.end = lexer.start;
   }
-  return end;
+
+  private get isInHead(): boolean {
+    return this.keyword === '.entry' || this.keyword === '.func';
+  }
+
+  /** Takes the current token, and says whether it ends the statement. */
+  take(): boolean {
+    const { lexer, previous } = this;
+    const { text, token } = lexer;
+    if (token === Token.NAME && !this.isInstruction) this.names.push(text);
+    if (text === ':' && this.isInstruction) this.names.push(previous);
+    if (this.keyword === '' && /^\.(?:entry|func|section)$/.test(text)) this.keyword = text;
+    if (text === '{') this.braces++;
+    if (text === '}' && this.braces > 0) this.braces--;
+    if (text === '(' || text === '[') this.brackets++;
+    if (text === ')' || text === ']') this.brackets--;
+    this.previous = text;
+    this.end = lexer.end;
+    lexer.next(false);
+    if (this.keyword === '.section') return text === '}';
+    // A semicolon ends nothing among a function's parameters, or after the `.pragma` of its head.
+    if (text === ';') return !(this.isInHead && (this.brackets > 0 || previous.startsWith('"') || lexer.text === '{'));
+    return token === Token.INVALID && /^[#"]/.test(text);
+  }
+
+  isAtBlock(): boolean {
+    if (this.lexer.text !== '{' || this.keyword === '.section') return false;
+    if (this.isInHead) return true;
+    return (
+      this.braces === 0 &&
+      !CONTINUING.test(this.previous) &&
+      (this.isInstruction ? this.isFirstOnLine() : this.previous !== ']')
+    );
+  }
+
+  isAtClosingBrace(): boolean {
+    const { text, source, end } = this.lexer;
+    return text === '}' && this.braces === 0 && !this.isOutermost && !AFTER_LIST.test(source.slice(end, end + 16));
+  }
+
+  isAtNextStatement(): boolean {
+    const { text, token } = this.lexer;
+    if (token === Token.LINKAGE) return this.isFirstOnLine();
+    const isComplete =
+      this.braces === 0 && this.brackets <= 0 && !CONTINUING.test(this.previous) && this.keyword === '';
+    return isComplete && token !== Token.FUNCTION_DIRECTIVE && /^[@.a-zA-Z$]/.test(text) && this.isFirstOnLine();
+  }
+
+  private isFirstOnLine(): boolean {
+    return this.lexer.source.slice(this.end, this.lexer.start).includes('\n');
+  }
+
+  result(isAtBlock: boolean): SkippedStatement {
+    const isHead = this.keyword === '.entry' || (this.keyword === '.func' && isAtBlock);
+    return {
+      kind: isHead ? 'functionHead' : 'other',
+      end: this.end,
+      names: this.names,
+      hasBody: isAtBlock && this.isOutermost,
+    };
+  }
+
+  /** After a missing `{` or an extra `}`, the rest of a body lies outside its function. That is one mistake. */
+  skipStrayCode(): SkippedStatement {
+    const { lexer } = this;
+    let isClosed = false;
+    do {
+      isClosed = lexer.text === '}' && this.braces === 0;
+      this.take();
+    } while (
+      !isClosed &&
+      lexer.token !== Token.END &&
+      lexer.token !== Token.LINKAGE &&
+      !/^\.(?:entry|func)$/.test(lexer.text)
+    );
+    return { ...this.result(false), kind: 'strayCode' };
+  }
 }

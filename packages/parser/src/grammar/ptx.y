@@ -14,7 +14,7 @@
 %type <Mnemonic> MNEMONIC
 %type <Linkage> LINKAGE
 %type <StateSpace> SPACE
-%type <DeclaredType> TYPE CAST
+%type <DeclaredType> TYPE OPAQUE_TYPE CAST type
 %type <number> VECTOR vector_length
 %type <Unparsed> UNPARSED UNPARSED_HEAD
 
@@ -172,8 +172,8 @@ linkage
   ;
 
 storage
-  : qualifiers SPACE qualifiers vector_length TYPE                  { build.storage($1, $2, undefined, $3, $4, $5) }
-  | qualifiers SPACE '[' INTEGER ']' qualifiers vector_length TYPE  { build.storage($1, $2, $4, $6, $7, $8) }
+  : qualifiers SPACE qualifiers vector_length type                  { build.storage($1, $2, undefined, $3, $4, $5) }
+  | qualifiers SPACE '[' INTEGER ']' qualifiers vector_length type  { build.storage($1, $2, $4, $6, $7, $8) }
   ;
 
 qualifiers
@@ -203,6 +203,11 @@ attribute
 vector_length
   :                                          { 1 }
   | VECTOR
+  ;
+
+type
+  : TYPE
+  | OPAQUE_TYPE
   ;
 
 declarators
@@ -311,7 +316,7 @@ pointer
 pointer_space
   :                                          { undefined }
   | SPACE
-  | TYPE                                     { 'tex' }
+  | OPAQUE_TYPE                              { 'tex' }
   ;
 
 kernel_directives

@@ -21,6 +21,7 @@ export enum Token {
   LINKAGE,
   SPACE,
   TYPE,
+  OPAQUE_TYPE,
   /** `.s64` or `.u64`, straight after an opening bracket. */
   CAST,
   VECTOR,
@@ -47,8 +48,9 @@ const TYPES: readonly DeclaredType[] = [
   'u8', 'u16', 'u32', 'u64',
   's8', 's16', 's32', 's64',
   'f16', 'f16x2', 'f32', 'f64',
-  'pred', 'texref', 'samplerref', 'surfref',
+  'pred',
 ];
+const OPAQUE_TYPES: readonly DeclaredType[] = ['texref', 'samplerref', 'surfref'];
 // biome-ignore format: kernels, clusters, then functions
 const FUNCTION_DIRECTIVES: readonly string[] = [
   'maxntid', 'reqntid', 'maxnreg', 'minnctapersm', 'maxnctapersm',
@@ -77,6 +79,7 @@ export function dottedKeywords(): Map<string, Keyword> {
   add(Token.LINKAGE, LINKAGES);
   add(Token.SPACE, SPACES);
   add(Token.TYPE, TYPES);
+  add(Token.OPAQUE_TYPE, OPAQUE_TYPES);
   add(Token.FUNCTION_DIRECTIVE, FUNCTION_DIRECTIVES);
   for (const length of [2, 4]) keywords.set(`.v${length}`, { token: Token.VECTOR, value: length });
   return keywords;

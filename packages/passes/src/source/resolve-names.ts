@@ -70,7 +70,9 @@ export function resolveNames(syntax: Module, { specialRegisters }: ResolveNamesO
   const headless = syntax.items.flatMap((item) => (item.kind === 'unparsed' ? resolveHeadless(item, context) : []));
 
   // The body of a definition that conflicts with another is still worth checking.
-  const functions = [...new Set([...table.finish(), ...definitions.map(([, , { symbol }]) => symbol), ...headless])];
+  const functions = [
+    ...new Set([...table.finish(headless.length > 0), ...definitions.map(([, , { symbol }]) => symbol), ...headless]),
+  ];
   return {
     module: { ...header, target: environment.target, variables, functions, files: context.debugInformation.files },
     diagnostics: reporter.diagnostics.sort((one, other) => one.span.start - other.span.start),

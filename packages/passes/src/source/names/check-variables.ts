@@ -25,7 +25,9 @@ export function checkDeclaration(declaration: VariableDeclaration, role: Role, e
   const { reporter } = environment;
   const { linkage, space, alignment, pointer } = declaration;
   const fault = findSpaceFault(declaration, role, reporter) ?? findTypeFault(declaration, role, environment);
-  if (fault !== undefined) reporter.error('invalid-declaration', declaration, fault);
+  if (space === 'tex' && reporter.version >= 15)
+    reporter.removedIn('`.tex`', declaration, 15, 'declare a `.global .texref`');
+  else if (fault !== undefined) reporter.error('invalid-declaration', declaration, fault);
   if (role === 'body' && linkage !== undefined) {
     reporter.error('invalid-linkage', declaration, `\`.${linkage}\` variables must be declared outside functions`);
   } else if (linkage === 'common' && (space !== 'global' || isOpaque(declaration.type))) {
@@ -40,7 +42,8 @@ export function checkDeclaration(declaration: VariableDeclaration, role: Role, e
   if (
     alignment !== undefined &&
     alignment.value > LARGEST_FUNCTION_PARAMETER_ALIGNMENT &&
-    (role === 'parameter' || role === 'result')
+    space === 'param' &&
+    role !== 'kernelParameter'
   ) {
     reporter.error(
       'invalid-alignment',
@@ -87,7 +90,7 @@ function checkAlignment(alignment: IntegerLiteral | undefined, reporter: Reporte
 /** Why this state space cannot be declared in this place. */
 function findSpaceFault(declaration: VariableDeclaration, role: Role, reporter: Reporter): string | undefined {
   const { space, bank } = declaration;
-  if (space === 'tex') reporter.removedIn('`.tex`', declaration, 15, 'declare a `.global .texref`');
+
   if (bank !== undefined) {
     if (space !== 'const' || bank.value > LAST_CONSTANT_BANK)
       return `only \`.const\` has banks, and they run from 0 to ${LAST_CONSTANT_BANK}`;

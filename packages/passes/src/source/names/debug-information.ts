@@ -1,10 +1,12 @@
 // Checks `.file`, `.loc` and `.section` (PTX manual, 11.5). Of DWARF, only the names of labels are kept.
 
 import {
+  type DwarfLine,
   type Expression,
   type FileDirective,
   type LocDirective,
   type Module,
+  type Name,
   type Section,
   type SectionData,
   type SourcePosition,
@@ -26,7 +28,7 @@ export class DebugInformation {
     for (const item of items) {
       if (item.kind === 'file') this.readFile(item);
       if (item.kind === 'section') this.readSection(item);
-      if (item.kind === 'dwarf') reporter.require('`@@DWARF`', item, 12);
+      if (item.kind === 'dwarf') checkDwarfLine(item, reporter);
       if (item.kind === 'unparsed') this.doubt();
     }
   }
@@ -39,8 +41,10 @@ export class DebugInformation {
   readLoc(loc: LocDirective): void {
     const { reporter } = this;
     const { functionName, inlinedAt } = loc;
+    if (Math.max(loc.file, loc.line, loc.column) >= 2 ** 32)
+      reporter.error('number-out-of-range', loc, 'the numbers of a `.loc` must fit in 32 bits');
     if (functionName !== undefined && inlinedAt !== undefined && !this.isIncomplete) {
-      reporter.require('`inlined_at`', loc, 72);
+      reporter.require('`inlined_at`', loc, 70);
       for (const position of this.unindexed.splice(0)) this.positions.add(keyOf(position));
       if (!this.positions.has(keyOf(inlinedAt)))
         reporter.error(
@@ -61,9 +65,17 @@ export class DebugInformation {
     if (file.details.length > 0) reporter.require("a file's time and size", file.details[0], 32);
     if (file.details.length > 2)
       reporter.error('invalid-directive', file.details[2], '`.file` takes only a time and a size after the path');
+    if (file.index >= 2 ** 32) reporter.error('number-out-of-range', file, "a file's number must fit in 32 bits");
     if (this.files.has(file.index))
       reporter.error('duplicate-file', file, `there is already a file number ${file.index}`);
     else this.files.set(file.index, file.path);
+  }
+
+  private readLabel(label: Name): void {
+    this.reporter.require('a label in a section', label, 70);
+    if (this.labels.has(label.name))
+      this.reporter.error('duplicate-name', label, `\`${label.name}\` is already a label`);
+    this.labels.add(label.name);
   }
 
   private readSection(section: Section): void {
@@ -72,15 +84,23 @@ export class DebugInformation {
     for (const line of section.contents) {
       if (line.kind === 'unparsed') this.doubt();
       else if (line.kind === 'data') checkData(line, reporter);
-      else if (this.labels.has(line.name.name))
-        reporter.error('duplicate-name', line.name, `\`${line.name.name}\` is already a label`);
-      else this.labels.add(line.name.name);
+      else this.readLabel(line.name);
     }
   }
 }
 
 function keyOf({ file, line, column }: SourcePosition): string {
   return `${file} ${line} ${column}`;
+}
+
+function checkDwarfLine(line: DwarfLine, reporter: Reporter): void {
+  reporter.require('`@@DWARF`', line, 12);
+  if (/^\.(?:section\s*\.\w+\s*,|(?:byte|4byte|quad|b8|b16|b32|b64)\s+\S)/.test(line.text)) return;
+  reporter.error(
+    'invalid-section-data',
+    line,
+    'expected `.byte`, `.4byte` or `.quad` and data, or `.section` and its flags',
+  );
 }
 
 function checkData(line: SectionData, reporter: Reporter): void {
@@ -96,7 +116,8 @@ function checkValue(value: Expression, bits: number, reporter: Reporter): void {
   if (isNegative) reporter.require('a negative number in a section', value, 75);
   if (value.kind === 'offset') reporter.require('a label plus an offset', value, 32);
   if (value.kind === 'binary') reporter.require('a difference of labels', value, 75);
-  if (bits >= 32) return;
+  // ptxas lets a positive 32-bit value wrap.
+  if (bits === 64 || (bits === 32 && !isNegative)) return;
   if (number.kind !== 'integer') reporter.error('invalid-section-data', value, 'an address needs `.b32` or `.b64`');
   else if (number.value > (isNegative ? 2 ** (bits - 1) : 2 ** bits - 1))
     reporter.error('invalid-section-data', value, `this does not fit in \`.b${bits}\``);

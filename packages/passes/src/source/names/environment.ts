@@ -68,13 +68,16 @@ export class Environment {
     for (let scope: Scope | undefined = this.scope; scope !== undefined; scope = scope.parent) {
       const symbol = scope.find(name);
       if (symbol === undefined) continue;
+      // A label is in reach throughout its block, so a nearer one that is yet to come hides this one.
+      if (symbol.kind === 'label') break;
       if (scope.parent !== undefined || (this.declaredAt.get(name) ?? 0) <= use.start) return symbol;
     }
-    if (this.specialRegisters.has(name)) return { kind: 'special', name, selector: undefined };
+
     for (let scope: Scope | undefined = this.scope; scope !== undefined; scope = scope.parent) {
       const label = scope.labels?.get(name);
       if (label !== undefined) return label;
     }
+    if (this.specialRegisters.has(name)) return { kind: 'special', name, selector: undefined };
     this.reportUndeclared(use);
     return undefined;
   }

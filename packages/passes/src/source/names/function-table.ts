@@ -77,7 +77,9 @@ export class FunctionTable {
       return { symbol, signature };
     }
     const isConsistent = this.agrees(earlier, declaration, signature);
+    environment.declaredAt.set(name.name, Math.min(name.start, environment.declaredAt.get(name.name) ?? 0));
     earlier.isDefined ||= isDefined;
+    if (!isConsistent) environment.moduleScope.doubt(name.name);
     if (!isConsistent || !isDefined) return { symbol, signature };
     earlier.signature = signature;
     return { symbol: Object.assign(earlier.symbol, details), signature };
@@ -143,14 +145,15 @@ export class FunctionTable {
     const { reporter, moduleScope } = this.environment;
     reporter.require('`.alias`', directive, 63, 30);
     const [alias, named] = [directive.name, directive.target].map((name) => this.findDeviceFunction(name));
+    // However it turns out, the alias is not reported again for having no body.
+    moduleScope.doubt(directive.name.name);
     if (alias === undefined || named === undefined) return undefined;
     const target = named.aliasOf ?? named;
     const { linkage, name } = target.symbol;
     const fault = (message: string, help?: string): undefined =>
       reporter.error('invalid-alias', directive, message, help);
     const wasAlias = alias.aliasOf !== undefined;
-    // However it turns out, the alias is not reported again for having no body.
-    alias.aliasOf ??= alias;
+
     if (alias === target) return fault('a function cannot be an alias of itself');
     if (wasAlias || alias.isDefined)
       return fault(`\`${directive.name.name}\` is already ${wasAlias ? 'an alias' : 'defined'}`);
@@ -164,18 +167,20 @@ export class FunctionTable {
   }
 
   private findDeviceFunction(name: Name): Entry | undefined {
-    if (this.environment.lookUp(name) === undefined) return undefined;
+    const { reporter, moduleScope, declaredAt } = this.environment;
     const entry = this.entries.get(name.name);
-    if (entry !== undefined && !entry.symbol.isKernel) return entry;
-    return this.environment.reporter.error('invalid-alias', name, `\`${name.name}\` is not a \`.func\``);
+    if (entry !== undefined && !entry.symbol.isKernel && (declaredAt.get(name.name) ?? 0) < name.start) return entry;
+    return moduleScope.doubts(name.name)
+      ? undefined
+      : reporter.error('invalid-alias', name, `\`${name.name}\` is not a \`.func\` declared above`);
   }
 
   /** Every function that is not an alias. Reports those that should have a body and have none. */
-  finish(): FunctionSymbol[] {
+  finish(hasHeadlessBody: boolean): FunctionSymbol[] {
     const { reporter, moduleScope } = this.environment;
     const entries = [...this.entries.values()].filter(({ aliasOf }) => aliasOf === undefined);
     for (const { symbol, isDefined } of entries) {
-      if (isDefined || symbol.linkage === 'extern' || moduleScope.doubts(symbol.name)) continue;
+      if (isDefined || hasHeadlessBody || symbol.linkage === 'extern' || moduleScope.doubts(symbol.name)) continue;
       reporter.error(
         'undefined-function',
         symbol.span,

@@ -16,7 +16,7 @@ import { type Reporter, versionText } from './reporter.js';
 const LAST_MINORS: readonly number[] = [5, 3, 2, 3, 1, 5, 8, 8, 1];
 const NEWEST_VERSION: number = 91;
 
-/** The first version that has each architecture. */
+/** The first version in which ptxas takes each architecture. */
 // biome-ignore format: one line for each generation
 const ARCHITECTURES: Readonly<Record<string, number>> = {
   sm_10: 10, sm_11: 10, sm_12: 12, sm_13: 12,
@@ -24,15 +24,15 @@ const ARCHITECTURES: Readonly<Record<string, number>> = {
   sm_30: 30, sm_32: 40, sm_35: 31, sm_37: 41,
   sm_50: 40, sm_52: 41, sm_53: 42,
   sm_60: 50, sm_61: 50, sm_62: 50,
-  sm_70: 60, sm_72: 61, sm_75: 63,
-  sm_80: 70, sm_82: 62, sm_86: 71, sm_87: 74, sm_88: 90, sm_89: 78,
+  sm_70: 51, sm_72: 61, sm_75: 63,
+  sm_80: 70, sm_82: 62, sm_86: 71, sm_87: 74, sm_88: 73, sm_89: 78,
   sm_90: 78, sm_90a: 80,
   sm_100: 86, sm_100a: 86, sm_100f: 88, sm_101: 86, sm_101a: 86, sm_101f: 88, sm_103: 88, sm_103a: 88, sm_103f: 88,
   sm_110: 90, sm_110a: 90, sm_110f: 90,
   sm_120: 87, sm_120a: 87, sm_120f: 88, sm_121: 88, sm_121a: 88, sm_121f: 88,
 };
 const OPTIONS: Readonly<Record<string, number>> = {
-  texmode_unified: 15,
+  texmode_unified: 10,
   texmode_independent: 15,
   debug: 30,
   map_f64_to_f32: 10,
@@ -62,10 +62,10 @@ export function readHeader({ items }: Module, reporter: Reporter): ModuleHeader 
     reporter.require('`.address_size`', item, 23);
     if (item.bits === 32) {
       addressSize = 32;
-      reporter.refuse(
-        'address-size-32',
+      reporter.error(
+        'invalid-address-size',
         item,
-        '32-bit addresses are not supported',
+        'ptxas no longer takes 32-bit addresses',
         'compile the program for a 64-bit host',
       );
     } else if (item.bits !== 64) {
@@ -155,6 +155,7 @@ class TargetReader {
     this.reporter = reporter;
     this.target = earlier ?? ASSUMED_TARGET;
     this.hasArchitecture = earlier !== undefined;
+    this.textureMode = earlier && (earlier.independentTextures ? 'texmode_independent' : 'texmode_unified');
   }
 
   read(directive: TargetDirective): void {

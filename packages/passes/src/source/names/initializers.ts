@@ -178,7 +178,8 @@ function relocate(
   ) {
     return reporter.error('invalid-initializer', base, 'the only operator on a name is `generic()`');
   }
-  if (base !== name) reporter.require('`generic()`', base, 31);
+  if (base === name) reporter.require('an address in an initialiser', name, 21);
+  else reporter.require('`generic()`', base, 31);
   const target = environment.lookUp(name);
   const shift = mask === undefined ? 0 : maskShift(mask, reporter);
   const addend = address.kind === 'offset' ? evaluateOffset(address.offset, reporter) : 0;
@@ -196,7 +197,6 @@ function relocate(
     if (address !== name)
       return reporter.error('invalid-initializer', address, "a function's address takes no offset and no `generic()`");
     if (target.isKernel) reporter.require("a kernel's address", name, 31, 35);
-    else reporter.require("a function's address", name, 21);
   } else if (target.kind !== 'variable' || (target.space !== 'global' && target.space !== 'const')) {
     return reporter.error(
       'invalid-initializer',

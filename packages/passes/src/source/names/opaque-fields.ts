@@ -37,6 +37,10 @@ function fieldsOf(type: DeclaredType): string[] {
 export function checkOpaqueFields(initializer: Expression, type: DeclaredType, reporter: Reporter): undefined {
   const fields = fieldsOf(type);
   for (const field of initializer.kind === 'vector' ? initializer.elements : [initializer]) {
+    if (field.kind === 'vector') {
+      checkOpaqueFields(field, type, reporter);
+      continue;
+    }
     if (field.kind !== 'field')
       return reporter.error(
         'invalid-initializer',

@@ -18,6 +18,7 @@ import { evaluate, evaluateOffset } from './constants.js';
 import type { Environment } from './environment.js';
 
 const ELEMENT_NAMES: string = 'xyzwrgba';
+const NO_OPERANDS: readonly ResolvedOperand[] = [];
 
 /** Resolves each expression, so that each mistake is reported, and gives `undefined` if any failed. */
 export function resolveOperands(
@@ -100,8 +101,6 @@ function resolveAddress(
   return place && rest && { kind: 'address', base: place.base, offset: place.offset, rest, unified };
 }
 
-const NO_OPERANDS: readonly ResolvedOperand[] = [];
-
 function resolveSelection(expression: SelectExpression, environment: Environment): ResolvedOperand | undefined {
   const { base, selector } = expression;
   const { reporter } = environment;
@@ -148,9 +147,22 @@ function resolveElement(expression: IndexExpression, environment: Environment): 
     );
   }
   const index = place.base;
-  if (index !== undefined && index.kind !== 'register')
-    return reporter.error('invalid-address', expression.index, 'an index must be a register or a constant');
-  const stride = sizeOfType(variable.type) * variable.vectorLength;
+  if (index !== undefined && index.kind !== 'register') {
+    return reporter.refuse(
+      'index-not-register',
+      expression.index,
+      'only a register or a constant is supported as an index',
+    );
+  }
+  if (index !== undefined && (index.vectorLength > 1 || !/^[bus]/.test(index.type))) {
+    return reporter.error(
+      'invalid-address',
+      expression.index,
+      `an index must be an integer, and \`${index.name}\` is not`,
+    );
+  }
+  // ptxas counts in scalars, even in an array of vectors or of arrays.
+  const stride = sizeOfType(variable.type);
   const offset = toInteger(BigInt.asIntN(64, BigInt(place.offset) * BigInt(stride)));
   return { kind: 'element', variable, index, stride, offset };
 }

@@ -167,10 +167,7 @@ class BodyResolver {
         break;
       case 'function':
         context.functions.declare(statement);
-        environment.declaredAt.set(
-          statement.name.name,
-          Math.min(statement.start, environment.declaredAt.get(statement.name.name) ?? 0),
-        );
+
         break;
       case 'alias':
         context.functions.alias(statement);

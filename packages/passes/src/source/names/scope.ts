@@ -53,7 +53,9 @@ export class Scope {
   /** Gives false, and changes nothing, if the name is taken. */
   declare(name: string, symbol: DeclaredSymbol): boolean {
     // ptxas lets a label hide a member of a range.
-    if ((symbol.kind === 'label' ? this.symbols.get(name) : this.find(name)) !== undefined) return false;
+    const hidesMember =
+      symbol.kind === 'label' && this.symbols.get(name)?.kind !== 'label' && this.rangeWithPrefixOf(name) !== undefined;
+    if (!hidesMember && this.find(name) !== undefined) return false;
     this.symbols.set(name, symbol);
     const start = suffixStart(name);
     if (start < name.length && symbol.kind !== 'label') {
