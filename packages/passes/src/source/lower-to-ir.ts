@@ -45,14 +45,12 @@ export function lowerToIr(typed: MatchedModule<TypedInstruction>, options: Lower
   const { resolved } = typed;
   const { kernels, diagnostics } = chooseKernels(resolved, options.kernels);
   const graph = new ReferenceGraph(typed, options.lineOf);
-  const ofModule = refuseHeader(resolved);
 
   const all = graph.reach(kernels);
-  const anyRefused = ofModule !== undefined || Array.from(all).some((symbol) => graph.refusedIn(symbol).length > 0);
+  const anyRefused = Array.from(all).some((symbol) => graph.refusedIn(symbol).length > 0);
   const failed = new Map<FunctionSymbol, Refused[]>();
   for (const kernel of anyRefused ? kernels : []) {
     const uses = Array.from(graph.reach([kernel])).flatMap((symbol) => graph.refusedIn(symbol));
-    if (ofModule !== undefined) uses.push({ ...ofModule, span: kernel.span });
     if (uses.length > 0) failed.set(kernel, uses);
   }
 
@@ -81,13 +79,6 @@ function chooseKernels(
       return invalid('unknown-kernel', { start: 0, end: 0 }, `the module has no kernel named \`${name}\``, help);
     });
   return { kernels: defined.filter(({ name }) => wanted.has(name)), diagnostics };
-}
-
-function refuseHeader({ addressSize, target }: ResolvedModule): Omit<Refused, 'span'> | undefined {
-  if (addressSize === 32) {
-    return { subject: '32-bit addressing', reason: 'device addresses have 64 bits, so use `.address_size 64`' };
-  }
-  return target.mapF64ToF32 ? { subject: '`map_f64_to_f32`', reason: 'use a target of `sm_13` or later' } : undefined;
 }
 
 /** What each function and variable refers to. Asking about a function lowers it. */

@@ -4,6 +4,7 @@
 import type { FunctionSymbol, KernelDirectives, LabelSymbol, ModuleHeader, VariableSymbol } from '@ptx2spirv/ast';
 import type { LoweringContext, Result, Results } from '@ptx2spirv/instructions';
 import {
+  addressType,
   type Block,
   Builder,
   createRegister,
@@ -150,8 +151,12 @@ class BodyLowering implements LoweringContext {
         return frame.registers.read(input, 0);
       case 'list':
         return input.elements.map((element) => frame.read(element));
-      case 'pointer':
-        return { space: input.space, pointer: frame.read(input.value) };
+      case 'pointer': {
+        const { space, value } = input;
+        const isWidened = (value.kind === 'displaced' ? value.value : value).kind === 'converted';
+        if (isWidened && addressType(space) === 'i64') this.refuse(`a ${space} address needs a 64-bit register`);
+        return { space, pointer: frame.read(value) };
+      }
       case 'argument':
         return { parameter: frame.indexOf(input.variable), offset: input.offset };
       case 'fact':

@@ -52,6 +52,11 @@ export function checkAddress(
   }
   if (base.kind === 'special') return checkSpecial(base, { type: 'u32', wider: true }, header);
   if (base.kind === 'register') {
+    // For older targets ptxas only warns, and lowering refuses it.
+    const needs64 = (space === 'global' || space === 'generic') && header.addressSize === 64;
+    if (needs64 && header.target.architecture >= 90 && bitWidthOf(base.type) === 32 && holdsIntegers(base.type)) {
+      return { code: 'operand-type', message: `\`${base.name}\` has 32 bits, but a ${space} address has 64` };
+    }
     if (holdsIntegers(base.type) && base.type !== 'b128' && base.vectorLength === 1) return undefined;
     return { code: 'operand-type', message: `\`${base.name}\` is \`.${base.type}\`, and cannot hold an address` };
   }

@@ -126,7 +126,7 @@ function checkScalar(
       if (operand.operator === '!' ? shape.type !== 'pred' : shape.negation !== '-') break;
       return checkScalar(operand.operand, shape, header, inList);
     case 'special':
-      if (shape.special || inList) return checkSpecial(operand, shape, header);
+      if (shape.special) return checkSpecial(operand, shape, header);
       return wrongKind(expectedFor(shape), operand, 'only `mov` and `cvt` read one; move it to a register first');
     case 'displaced': {
       const { base } = operand;
