@@ -126,7 +126,7 @@ class ReferenceGraph {
     const lists = new Set(lowered.indirectCalls.map((call) => this.targetsOf(call)));
     return {
       next: [...lowered.references, ...[...lists].flat()],
-      refused: refuseDirectives(symbol).concat(lowered.refused),
+      refused: refuseDirectives(symbol, this.typed.resolved).concat(lowered.refused),
     };
   }
 
