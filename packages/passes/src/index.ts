@@ -26,3 +26,4 @@ export type {
 export { normalisePredicates } from './source/normalise-predicates.js';
 export { printMatched } from './source/print-matched.js';
 export type * from './source/typed-arguments.js';
+export { emulateFeatures, type FeatureOptions } from './features/emulate-features.js';

@@ -11,19 +11,7 @@ export interface Cell extends Address {
 
 /** Replaces the i32 in a cell by `change` of it, retrying until no other thread comes between. Gives what was there. */
 export function updateWord(builder: Builder, cell: Cell, change: (before: Value) => Value): Value {
-  const { space, pointer, ordering, scope } = cell;
-  const seen = builder.register(builder.load(space, 'i32', pointer, { ordering: 'relaxed', scope }));
-  builder.doWhile(() => {
-    const before = builder.get(seen);
-    const after = change(before);
-    // An update that changes nothing and orders nothing need not contend for the cell.
-    const mustWrite = ordering === 'relaxed' ? builder.notEqual(after, before) : builder.truth(true);
-    builder.when(mustWrite, () => {
-      builder.set(seen, builder.atomic('compareExchange', space, pointer, [before, after], { ordering, scope }));
-    });
-    return builder.notEqual(builder.get(seen), before);
-  });
-  return builder.get(seen);
+  return builder.updateAtomically(cell.space, 'i32', cell.pointer, change, cell);
 }
 
 /** Like {@link updateWord} for an i16, through the word that holds it. */

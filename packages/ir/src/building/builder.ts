@@ -88,6 +88,28 @@ export class Builder extends ArithmeticBuilder {
     return this.append('atomic', type, [address, ...values], { ...access, update });
   }
 
+  /** Replaces an i32 or i64 by `change` of it, retrying until no other thread comes between. Gives what was there. */
+  updateAtomically(
+    space: Space,
+    type: Type,
+    address: Value,
+    change: (before: Value) => Value,
+    { ordering = 'relaxed', scope }: AccessOptions = {},
+  ): Value {
+    const seen = this.register(this.load(space, type, address, { ordering: 'relaxed', scope }));
+    this.doWhile(() => {
+      const before = this.get(seen);
+      const after = change(before);
+      // An update that changes nothing and orders nothing need not contend for the memory.
+      const mustWrite = ordering === 'relaxed' ? this.notEqual(after, before) : this.truth(true);
+      this.when(mustWrite, () => {
+        this.set(seen, this.atomic('compareExchange', space, address, [before, after], { ordering, scope }));
+      });
+      return this.notEqual(this.get(seen), before);
+    });
+    return this.get(seen);
+  }
+
   /** Orders this thread's accesses, as the threads of the scope see them. */
   fence(ordering: Ordering, scope: Scope): void {
     this.append('fence', 'void', [], { ordering, scope });
