@@ -60,7 +60,7 @@ const ATOM = {
   since: '1.1 sm_11',
   // biome-ignore format: related entries share a line
   sinceWith: {
-    shared: '1.2 sm_12', 'shared::cta': '7.8 sm_30', 'shared::cluster': '7.8 sm_90',
+    shared: '1.2 sm_12', 'shared::cta': '7.8', 'shared::cluster': '7.8 sm_90',
     scope: '5.0 sm_60', cluster: '7.8 sm_90', sem: '6.0 sm_70', 'L2::cache_hint': '7.4 sm_80',
     b64: '1.2 sm_12', u64: '1.2 sm_12', 'shared.b64': '2.0 sm_20', 'shared.u64': '2.0 sm_20',
     'and.b64': '3.1 sm_32', 'or.b64': '3.1 sm_32', 'xor.b64': '3.1 sm_32',
@@ -104,12 +104,12 @@ const RED = { sem: ['relaxed', 'release'], since: '1.2 sm_11' } as const;
 
 /** `atom` and `red`. */
 export const atomics: readonly InstructionDeclaration[] = [
-  instruction('atom{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.type d, [a], b{, policy:b64}', {
+  instruction('atom{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.type d, [a], b{, policy:u64}', {
     ...SCALAR,
     op: [...REDUCTIONS, 'exch'],
     lower: updateScalar,
   }),
-  instruction('atom{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.vec.type d<vec>, [a], b<vec>{, policy:b64}', {
+  instruction('atom{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.vec.type d<vec>, [a], b<vec>{, policy:u64}', {
     ...VECTOR,
     lower: updateVector,
   }),
@@ -125,17 +125,17 @@ export const atomics: readonly InstructionDeclaration[] = [
     ...ATOM,
     lower: (builder, { a, b, c }, modifiers) => exchangeWide(builder, cellAt(a, modifiers), c, b),
   }),
-  instruction('atom{.sem}{.scope}{.space}.exch{.L2::cache_hint}.b128 d:b128, [a], b:b128{, policy:b64}', {
+  instruction('atom{.sem}{.scope}{.space}.exch{.L2::cache_hint}.b128 d:b128, [a], b:b128{, policy:u64}', {
     ...HINTED,
     lower: (builder, { a, b }, modifiers) => exchangeWide(builder, cellAt(a, modifiers), b),
   }),
-  instruction('red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.type [a], b{, policy:b64}', {
+  instruction('red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.type [a], b{, policy:u64}', {
     ...SCALAR,
     ...RED,
     op: REDUCTIONS,
     lower: (builder, operands, modifiers) => void updateScalar(builder, operands, modifiers),
   }),
-  instruction('red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.vec.type [a], b<vec>{, policy:b64}', {
+  instruction('red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.vec.type [a], b<vec>{, policy:u64}', {
     ...VECTOR,
     ...RED,
     lower: (builder, operands, modifiers) => void updateVector(builder, operands, modifiers),

@@ -43,7 +43,11 @@ function arrivals(name: 'mbarrier.arrive' | 'mbarrier.arrive_drop'): Instruction
       ...rules,
       sinceWith: { ...rules.sinceWith, count: '7.8 sm_90' },
     }),
-    instruction(`${name}.expect_tx{.sem}{.scope}{.space}.b64 d, [a], bytes:u32`, { ...rules, since: '8.0 sm_90' }),
+    instruction(`${name}.expect_tx{.sem}{.scope}{.space}.b64 d, [a], bytes:u32`, {
+      ...rules,
+      name: `${name}.expect_tx`,
+      since: '8.0 sm_90',
+    }),
     instruction(`${name}.noComplete{.sem}{.scope}{.space}.b64 d, [a], count:u32`, {
       ...rules,
       sem: ['release'],

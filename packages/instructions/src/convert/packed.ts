@@ -94,7 +94,7 @@ const HALVES_AND_TENSOR: readonly InstructionDeclaration[] = [
   instruction('cvt.rna{.satfinite}.dtype.f32 d:dtype, a:f32', {
     dtype: ['tf32'],
     since: '7.0 sm_80',
-    sinceWith: { satfinite: '8.1' },
+    sinceWith: { satfinite: '8.1 sm_70' },
     lower: (builder, { a }, modifiers) => narrowLane(builder, a, modifiers, 'rna'),
   }),
   instruction('cvt.rnd{.relu}{.satfinite}.dtype.f32 d:dtype, a:f32, b:f32', {
@@ -102,7 +102,7 @@ const HALVES_AND_TENSOR: readonly InstructionDeclaration[] = [
     dtype: HALF_PAIRS,
     operands: { d: WIDER_FOR_HALF, a: WIDER_FOR_HALF, b: WIDER_FOR_HALF },
     since: '7.0 sm_80',
-    sinceWith: { satfinite: '8.1' },
+    sinceWith: { satfinite: '8.1 sm_70' },
     lower: (builder, { a, b }, modifiers) => narrowLanes(builder, [b, a], modifiers, modifiers.rnd),
   }),
 ];

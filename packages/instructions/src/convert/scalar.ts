@@ -176,7 +176,7 @@ export const scalarConversions: readonly InstructionDeclaration[] = [
     },
   }),
   betweenFloats(['f16', 'f32', 'f64'], ['f16', 'f32', 'f64'], {}),
-  betweenFloats(['bf16'], ['f32'], { bf16: '7.0 sm_80', rm: '7.8 sm_90', rp: '7.8 sm_90', ftz: '7.8 sm_90' }),
+  betweenFloats(['bf16'], ['f32'], { bf16: '7.0 sm_80', ftz: '7.8 sm_90' }),
   betweenFloats(['f32'], ['bf16'], { bf16: '7.1 sm_80', ftz: '7.8 sm_90' }),
   betweenFloats(['bf16'], ['f16', 'bf16', 'f64'], HOPPER_BRAIN),
   betweenFloats(['f16', 'f64'], ['bf16'], HOPPER_BRAIN),

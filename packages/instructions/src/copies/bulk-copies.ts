@@ -24,7 +24,7 @@ export const BULK_REDUCTION: {
 /** `cp.async.bulk` and `cp.reduce.async.bulk` without a tensor map, their groups, and `st.bulk`. */
 export const bulkCopies: readonly InstructionDeclaration[] = [
   instruction(
-    'cp.async.bulk.space.global.mbarrier::complete_tx::bytes{.multicast::cluster}{.L2::cache_hint} [to]:shared, [from]:global, size:u32, [mbar]:shared{, mask:b16}{, policy:b64}',
+    'cp.async.bulk.space.global.mbarrier::complete_tx::bytes{.multicast::cluster}{.L2::cache_hint} [to]:shared, [from]:global, size:u32, [mbar]:shared{, mask:b16}{, policy:u64}',
     {
       ...BULK,
       space: ['shared::cta', 'shared::cluster'],
@@ -39,7 +39,7 @@ export const bulkCopies: readonly InstructionDeclaration[] = [
     { ...BULK, name: 'cp.async.bulk', operands: { size: SIZE } },
   ),
   instruction(
-    'cp.async.bulk.global.shared::cta.bulk_group{.L2::cache_hint}{.cp_mask} [to]:global, [from]:shared, size:u32{, policy:b64}{, mask:b16}',
+    'cp.async.bulk.global.shared::cta.bulk_group{.L2::cache_hint}{.cp_mask} [to]:global, [from]:shared, size:u32{, policy:u64}{, mask:b16}',
     {
       ...BULK,
       name: 'cp.async.bulk',
@@ -59,10 +59,10 @@ export const bulkCopies: readonly InstructionDeclaration[] = [
     },
   ),
   instruction(
-    'cp.reduce.async.bulk.global.shared::cta.bulk_group{.L2::cache_hint}.op{.noftz}.type [to]:global, [from]:shared, size:u32{, policy:b64}',
+    'cp.reduce.async.bulk.global.shared::cta.bulk_group{.L2::cache_hint}.op{.noftz}.type [to]:global, [from]:shared, size:u32{, policy:u64}',
     { ...BULK, ...BULK_REDUCTION, name: 'cp.reduce.async.bulk', operands: { size: SIZE, policy: CACHE_POLICY } },
   ),
-  instruction('cp.async.bulk.prefetch.L2.global{.L2::cache_hint} [from], size:u32{, policy:b64}', {
+  instruction('cp.async.bulk.prefetch.L2.global{.L2::cache_hint} [from], size:u32{, policy:u64}', {
     ...BULK,
     name: 'cp.async.bulk.prefetch',
     operands: { size: SIZE, policy: CACHE_POLICY },

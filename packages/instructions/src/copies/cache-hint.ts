@@ -2,7 +2,7 @@
 
 import type { OperandRule } from '../forms/declaration.js';
 
-/** The rule for a `{, policy:b64}` operand. */
+/** The rule for a `{, policy:u64}` operand. */
 export const CACHE_POLICY: OperandRule<{ readonly 'L2::cache_hint': boolean }> = {
   present: (modifiers) => modifiers['L2::cache_hint'],
 };

@@ -42,7 +42,7 @@ const COPY = {
   prefetch: ['L2::64B', 'L2::128B', 'L2::256B'],
   name: 'cp.async',
   since: '7.0 sm_80',
-  sinceWith: { 'L2::cache_hint': '7.4', prefetch: '7.4', ignore: '7.5', 'shared::cta': '7.8' },
+  sinceWith: { 'L2::cache_hint': '7.4', prefetch: '7.4', ignore: '7.5' },
   operands: {
     size: { values: ({ level }: { readonly level: string }) => (level === 'cg' ? [16] : [4, 8, 16]) },
     count: { range: [0, 16] },
@@ -56,7 +56,7 @@ const NOTHING_TO_DO = { since: '7.0 sm_80', lower: () => {} } as const;
 /** `cp.async` and its groups. */
 export const asynchronousCopies: readonly InstructionDeclaration[] = [
   instruction(
-    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32{, count:u32}{, policy:b64}',
+    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32{, count:u32}{, policy:u64}',
     {
       ...COPY,
       lower: (builder, operands) => {
@@ -69,7 +69,7 @@ export const asynchronousCopies: readonly InstructionDeclaration[] = [
     },
   ),
   instruction(
-    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32, {!}ignore{, policy:b64}',
+    'cp.async.level.space.global{.L2::cache_hint}{.prefetch} [to]:shared, [from]:global, #size:u32, {!}ignore{, policy:u64}',
     {
       ...COPY,
       lower: (builder, operands) =>

@@ -14,9 +14,13 @@ interface Tile {
 }
 
 /** Gathering and scattering name a column and four rows. */
-const COORDINATES: OperandRule<Tile> = { length: ({ dim, mode }) => (mode?.endsWith('4') ? 5 : Number(dim[0])) };
+const COORDINATES: OperandRule<Tile> = {
+  braces: true,
+  length: ({ dim, mode }) => (mode?.endsWith('4') ? 5 : Number(dim[0])),
+};
 
 const IMAGE_OFFSETS: OperandRule<Tile> = {
+  braces: true,
   length: ({ dim, mode }) => (mode === 'im2col' ? Number(dim[0]) - 2 : 2),
   present: ({ mode }) => mode === 'im2col' || (mode?.startsWith('im2col::') ?? false),
 };
@@ -52,7 +56,7 @@ const GREATEST_SETTING: Readonly<Record<string, number>> = {
 /** `cp.async.bulk.tensor`, its reduction and its prefetch, and `tensormap`. */
 export const tensorCopies: readonly InstructionDeclaration[] = [
   instruction(
-    'cp.async.bulk.tensor.dim.space.global{.mode}.mbarrier::complete_tx::bytes{.multicast::cluster}{.group}{.L2::cache_hint} [to]:shared, [map:u64, at<>:s32], [mbar]:shared{, offsets<>:b16}{, mask:b16}{, policy:b64}',
+    'cp.async.bulk.tensor.dim.space.global{.mode}.mbarrier::complete_tx::bytes{.multicast::cluster}{.group}{.L2::cache_hint} [to]:shared, [map:u64, at<>:s32], [mbar]:shared{, offsets<>:b16}{, mask:b16}{, policy:u64}',
     {
       ...TENSOR,
       space: ['shared::cta', 'shared::cluster'],
@@ -73,7 +77,7 @@ export const tensorCopies: readonly InstructionDeclaration[] = [
     },
   ),
   instruction(
-    'cp.async.bulk.tensor.dim.global.shared::cta{.mode}.bulk_group{.L2::cache_hint} [map:u64, at<>:s32], [from]:shared{, policy:b64}',
+    'cp.async.bulk.tensor.dim.global.shared::cta{.mode}.bulk_group{.L2::cache_hint} [map:u64, at<>:s32], [from]:shared{, policy:u64}',
     {
       ...TENSOR,
       mode: ['tile', 'tile::scatter4', 'im2col_no_offs'],
@@ -82,11 +86,11 @@ export const tensorCopies: readonly InstructionDeclaration[] = [
     },
   ),
   instruction(
-    'cp.reduce.async.bulk.tensor.dim.global.shared::cta.op{.mode}.bulk_group{.L2::cache_hint} [map:u64, at<>:s32], [from]:shared{, policy:b64}',
+    'cp.reduce.async.bulk.tensor.dim.global.shared::cta.op{.mode}.bulk_group{.L2::cache_hint} [map:u64, at<>:s32], [from]:shared{, policy:u64}',
     { ...TENSOR, op: BULK_REDUCTION.op, mode: ['tile', 'im2col_no_offs'], name: 'cp.reduce.async.bulk.tensor' },
   ),
   instruction(
-    'cp.async.bulk.prefetch.tensor.dim.L2.global{.mode}{.L2::cache_hint} [map:u64, at<>:s32]{, offsets<>:b16}{, policy:b64}',
+    'cp.async.bulk.prefetch.tensor.dim.L2.global{.mode}{.L2::cache_hint} [map:u64, at<>:s32]{, offsets<>:b16}{, policy:u64}',
     {
       ...TENSOR,
       mode: LOAD_MODES,

@@ -54,7 +54,7 @@ export function irTypeOf(type: DataType): Type {
 
 /** Whether a modifier names a type. Matrix elements such as `.s4` and `.e4m3` count, though no operand has them. */
 export function namesType(word: string): boolean {
-  return /^(?:pred|(?:[bsuf]\d+|bf16|tf32|u?e\dm\d|s2f6)(?:x\d+)?(?:_p\d+)?)$/.test(word);
+  return /^(?:pred|(?:[bsuf]\d{1,3}|bf16|tf32|u?e\dm\d|s2f6)(?:x\d+)?(?:_p\d+)?)$/.test(word);
 }
 
 /** A state space, as an address operand sees it. */

@@ -24,10 +24,14 @@ export interface OperandRule<Chosen> {
   readonly multipleOf?: number;
   /** The list may have up to four elements, of which those past its length are not read, as for `tex`. */
   readonly padded?: boolean;
+  /** For a list of one: `true` if it must have its braces, and `false` if it must not. */
+  readonly braces?: ByModifiers<boolean | undefined, Chosen>;
   /** A wider register will do, as in `ld`, `st` and `cvt`: a source is truncated and a result extended. */
   readonly wider?: ByModifiers<boolean, Chosen>;
   /** `_` may stand for it, or for its elements. Either side of `d|p` may always be `_`. */
   readonly sink?: ByModifiers<boolean, Chosen>;
+  /** Only `_` will do. */
+  readonly sinkOnly?: ByModifiers<boolean, Chosen>;
   /** A constant will not do. */
   readonly registerOnly?: boolean;
   /** It may be a special register, as in `mov` and `cvt`. */

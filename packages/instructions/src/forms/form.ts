@@ -24,8 +24,10 @@ export interface OperandShape {
   readonly range: readonly [number, number] | undefined;
   readonly multipleOf: number;
   readonly padded: boolean;
+  readonly braces: boolean | undefined;
   readonly wider: boolean;
   readonly sink: boolean;
+  readonly sinkOnly: boolean;
   readonly registerOnly: boolean;
   readonly special: boolean;
   /** Whether it may name a variable or function, or the one space whose variables it may name. */
@@ -118,8 +120,10 @@ function shapeOf(operand: OperandPattern, choice: Choice, isResult: boolean, isP
     range: answer(rule.range, choice),
     multipleOf: rule.multipleOf ?? 1,
     padded: rule.padded ?? false,
+    braces: answer(rule.braces, choice),
     wider: answer(rule.wider, choice) ?? false,
     sink: answer(rule.sink, choice) ?? (isResult && kind === 'value' && (isPaired || operand.parts.length > 0)),
+    sinkOnly: answer(rule.sinkOnly, choice) ?? false,
     registerOnly: rule.registerOnly ?? false,
     special: rule.special ?? false,
     symbol: rule.symbol === 'space' ? spaceOf(undefined, choice) : (rule.symbol ?? false),

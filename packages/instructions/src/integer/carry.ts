@@ -10,7 +10,7 @@ import { oneIf } from '../numeric/words.js';
 import { HALVES, halfProduct } from './products.js';
 import { WORDS_AND_LONGS } from './types.js';
 
-const LONGS_SINCE: Readonly<Record<string, string>> = { u64: '4.3 sm_20', s64: '4.3 sm_20' };
+const LONGS_SINCE: Readonly<Record<string, string>> = { 'cc.u64': '4.3 sm_20', 'cc.s64': '4.3 sm_20' };
 
 interface Link {
   readonly operation: 'add' | 'subtract';

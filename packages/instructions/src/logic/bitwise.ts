@@ -59,6 +59,7 @@ export const bitwise: readonly InstructionDeclaration[] = [
   instruction('cnot.type d, a', { type: BITS, lower: (builder, { a }) => oneIf(builder, builder.equal(a, 0), a) }),
   instruction('lop3.b32 d, a, b, c, #table', {
     since: '4.3 sm_50',
+    operands: { d: { sink: true } },
     lower: (builder, { a, b, c, table }) => lookUp(builder, table, [a, b, c]),
   }),
   instruction('lop3.op.b32 d|p, a, b, c, #table, {!}q', {

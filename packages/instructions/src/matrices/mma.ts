@@ -36,6 +36,7 @@ export function productOf({ shape, dtype, atype, btype, ctype, satfinite, rnd, o
 function fragment(matrix: 'a' | 'b' | 'c' | 'd'): OperandRule<Modifiers> {
   return {
     type: (modifiers) => registerTypeOf(modifiers[`${matrix}type`]),
+    braces: true,
     sink: matrix === 'd',
     length: (modifiers) => {
       const { shape, atype, sparse, kind } = modifiers;
@@ -219,7 +220,7 @@ export const matrixProducts: readonly InstructionDeclaration[] = [
     ...EIGHT_BIT_FLOAT,
     shape: ['m16n8k64'],
     since: '8.4 sm_89',
-    sinceWith: { ...SPARSE.sinceWith, f16: '8.7 sm_120' },
+    sinceWith: { ...SPARSE.sinceWith, f16: SM_120_TARGETS },
     needs: { f16: ['sp::ordered_metadata'] },
   }),
   instruction(

@@ -54,6 +54,7 @@ const TILES = {
   num: ['x1', 'x2', 'x4'],
   space: ['shared', 'shared::cta'],
   sinceWith: { 'shared::cta': '7.8' },
+  operands: { d: { sink: true, braces: true }, r: { braces: true } },
 } as const;
 
 const BYTE_TILES = {
@@ -75,7 +76,6 @@ export const matrixMoves: readonly InstructionDeclaration[] = [
   instruction('ldmatrix.sync.aligned.m8n8.num{.trans}{.space}.b16 d<num>:b32, [a]', {
     ...TILES,
     since: '6.5 sm_75',
-    operands: { d: { sink: true } },
     lower: (builder, { a }, { num, trans }) => loadTiles(builder, sharedAddress(builder, a), Number(num[1]), trans),
   }),
   instruction('ldmatrix.sync.aligned.m16n16.num.trans{.space}.b8 d<>:b32, [a]', SQUARE_BYTE_TILES),
@@ -86,7 +86,6 @@ export const matrixMoves: readonly InstructionDeclaration[] = [
   instruction('ldmatrix.sync.aligned.m8n16.num{.space}.b8x16.packed d<num>:b32, [a]', {
     ...BYTE_TILES,
     packed: PACKED,
-    operands: { d: { sink: true } },
   }),
   instruction('stmatrix.sync.aligned.m8n8.num{.trans}{.space}.b16 [a], r<num>:b32', {
     ...TILES,

@@ -56,6 +56,7 @@ const ACCESS = { ...WMMA, layout: ['row', 'col'], shape: SHAPES, space: ['global
 function accessedFragment(role: Matrix['role']): OperandRule<Access> {
   return {
     type: ({ type }) => registerTypeOf(type),
+    braces: true,
     length: ({ shape, type }) => registerCount(matrixOf(role, shape, type)),
   };
 }
@@ -88,6 +89,7 @@ function multipliedFragment(matrix: 'a' | 'b' | 'c' | 'd'): OperandRule<Multipli
     type: (modifiers) => registerTypeOf(elementOf(modifiers)),
     length: (modifiers) =>
       registerCount(matrixOf(matrix === 'd' ? 'c' : matrix, modifiers.shape, elementOf(modifiers))),
+    braces: true,
     sink: matrix === 'd',
   };
 }
@@ -132,7 +134,7 @@ export const opaqueMatrices: readonly InstructionDeclaration[] = [
   instruction('wmma.mma.sync{.aligned}.alayout.blayout.shape.dtype.ctype d<>, a<>, b<>, c<>', HALVES),
   instruction('wmma.mma.sync{.aligned}.alayout.blayout.shape.dtype.ctype.satfinite d<>, a<>, b<>, c<>', {
     ...HALVES,
-    removed: '6.5',
+    removed: (modifiers) => WMMA.removed(modifiers) ?? '6.5',
     unsupported: 'float products that saturate are not supported',
   }),
   instruction('wmma.mma.sync{.aligned}.alayout.blayout.shape.dtype.atype.btype.ctype d<>, a<>, b<>, c<>', {

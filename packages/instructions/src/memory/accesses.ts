@@ -37,11 +37,10 @@ export const ACCESS_LEVELS: Readonly<Record<string, string>> = {
   'L2::cache_hint': '7.4 sm_80',
   prefetch: '7.4 sm_75',
   'L2::256B': 'sm_80',
-  'shared::cta': '7.8 sm_30',
+  'shared::cta': '7.8',
   'shared::cluster': '7.8 sm_90',
   'param::entry': '8.3',
   'param::func': '8.3',
-  v8: '8.8',
   ...Object.fromEntries(
     ['v8.b32', 'v8.u32', 'v8.s32', 'v8.f32', 'v4.b64', 'v4.u64', 'v4.s64', 'v4.f64'].map((key) => [key, '8.8 sm_100']),
   ),

@@ -24,7 +24,7 @@ const SPACE_RULES = {
     const: '3.1',
     param: '7.7 sm_70',
     'param::entry': '8.3 sm_70',
-    'shared::cta': '7.8 sm_30',
+    'shared::cta': '7.8',
     'shared::cluster': '7.8 sm_90',
   },
 };
@@ -41,6 +41,7 @@ export const addressConversions: readonly InstructionDeclaration[] = [
 
   instruction('cvta.to.space.type d, a', {
     ...SPACE_RULES,
+    name: 'cvta.to',
     type: ['u32', 'u64'],
     unsupported: ({ type }) => (type === 'u32' ? NARROW : undefined),
     lower: (builder, { a }, { space }) => builder.resize(builder.fromGeneric(WINDOWS[space], a), 'i64'),

@@ -63,7 +63,7 @@ export const hints: readonly InstructionDeclaration[] = [
   }),
 
   // The manual allows a sleep of any length from zero to twice what is asked.
-  instruction('nanosleep.u32 duration', { since: '6.3 sm_70', lower: nothing }),
+  instruction('nanosleep.u32 duration', { since: '6.2 sm_70', lower: nothing }),
   instruction('pmevent #event', { operands: { event: { range: [0, 15] } }, since: '1.4', lower: nothing }),
   instruction('pmevent.mask #events', {
     operands: { events: { range: [0, 0xffff] } },

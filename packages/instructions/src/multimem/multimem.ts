@@ -23,7 +23,10 @@ function widthOfElement(type: string): number {
   return Number(bits) * Number(count);
 }
 
-const DATA: OperandRule<Element> = { type: ({ type }) => (widthOfElement(type) === 8 ? 'b8' : (type as DataType)) };
+const DATA: OperandRule<Element> = {
+  braces: ({ type }) => (INTEGERS.includes(type) ? false : undefined),
+  type: ({ type }) => (widthOfElement(type) === 8 ? 'b8' : (type as DataType)),
+};
 
 const MULTIMEM = {
   scope: SCOPES,

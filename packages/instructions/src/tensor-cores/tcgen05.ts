@@ -27,8 +27,8 @@ const TRANSFER = {
   num: ['x1', 'x2', 'x4', 'x8', 'x16', 'x32', 'x64', 'x128'],
   check: (transfer: Transfer) => (registerCount(transfer) > 128 ? 'at most 128 registers can be moved' : undefined),
   operands: {
-    d: { length: registerCount },
-    values: { length: registerCount },
+    d: { length: registerCount, braces: true, sink: true },
+    values: { length: registerCount, braces: true },
     split: { present: ({ shape }: Transfer) => shape === '16x32bx2' },
   },
 } as const;
@@ -94,7 +94,7 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
     name: 'tcgen05.alloc',
     operands: { columns: COLUMNS },
   }),
-  instruction('tcgen05.dealloc.group.sync.aligned.b32 address, columns:u32', {
+  instruction('tcgen05.dealloc.group.sync.aligned.b32 address:u32, columns:u32', {
     ...GROUPED,
     name: 'tcgen05.dealloc',
     operands: { columns: COLUMNS },
@@ -103,11 +103,11 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
     ...GROUPED,
     name: 'tcgen05.relinquish_alloc_permit',
   }),
-  instruction('tcgen05.ld.sync.aligned.shape.num{.pack::16b}.b32 d<>, [a]:tmem{, #split:u32}', {
+  instruction('tcgen05.ld.sync{.aligned}.shape.num{.pack::16b}.b32 d<>, [a]:tmem{, #split:u32}', {
     ...TRANSFER,
     name: 'tcgen05.ld',
   }),
-  instruction('tcgen05.ld.red.sync.aligned.shape.num.op{.abs}{.NaN}.type d<>, reduced, [a]:tmem{, #split:u32}', {
+  instruction('tcgen05.ld.red.sync{.aligned}.shape.num.op{.abs}{.NaN}.type d<>, reduced, [a]:tmem{, #split:u32}', {
     ...TRANSFER,
     shape: ['32x32b', '16x32bx2'],
     num: TRANSFER.num.slice(1),
@@ -118,7 +118,7 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
     needs: { abs: ['f32'], NaN: ['f32'] },
     operands: { ...TRANSFER.operands, reduced: { registerOnly: true } },
   }),
-  instruction('tcgen05.st.sync.aligned.shape.num{.unpack::16b}.b32 [a]:tmem{, #split:u32}, values<>', {
+  instruction('tcgen05.st.sync{.aligned}.shape.num{.unpack::16b}.b32 [a]:tmem{, #split:u32}, values<>', {
     ...TRANSFER,
     name: 'tcgen05.st',
   }),
@@ -126,7 +126,7 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
   instruction('tcgen05.wait::st.sync.aligned', { ...TENSOR_MEMORY, name: 'tcgen05.wait::st' }),
   instruction('tcgen05.fence::before_thread_sync', { ...TENSOR_MEMORY, name: 'tcgen05.fence::before_thread_sync' }),
   instruction('tcgen05.fence::after_thread_sync', { ...TENSOR_MEMORY, name: 'tcgen05.fence::after_thread_sync' }),
-  instruction('tcgen05.cp.group.shape{.multicast}{.b8x16}{.packed} [to]:tmem, from:b64', {
+  instruction('tcgen05.cp.group.shape{.multicast}{.b8x16}{.packed} [to]:tmem, from:u64', {
     ...GROUPED,
     shape: ['128x256b', '4x256b', '128x128b', '64x128b', '32x128b'],
     multicast: ['warpx2::02_13', 'warpx2::01_23', 'warpx4'],
@@ -149,27 +149,27 @@ export const tensorMemory: readonly InstructionDeclaration[] = [
     operands: { mask: { present: (modifiers) => modifiers['multicast::cluster'] } },
   }),
   instruction(
-    'tcgen05.mma{.sp}.group.kind{.collector} [sum]:tmem, a:b64, b:b64{, [metadata]:tmem}, setup:b32{, disabled<>:b32}, {!}accumulate:pred{, #scale:u32}',
+    'tcgen05.mma{.sp}.group.kind{.collector} [sum]:tmem, a:u64, b:u64{, [metadata]:tmem}, setup:b32{, disabled<>:b32}, {!}accumulate:pred{, #scale:u32}',
     PRODUCT,
   ),
   instruction(
-    'tcgen05.mma{.sp}.group.kind{.ashift}{.collector} [sum]:tmem, [a]:tmem, b:b64{, [metadata]:tmem}, setup:b32{, disabled<>:b32}, {!}accumulate:pred{, #scale:u32}',
+    'tcgen05.mma{.sp}.group.kind{.ashift}{.collector} [sum]:tmem, [a]:tmem, b:u64{, [metadata]:tmem}, setup:b32{, disabled<>:b32}, {!}accumulate:pred{, #scale:u32}',
     { ...PRODUCT, needs: { 'ashift.collector': ['collector::a::lastuse', 'collector::a::discard'] } },
   ),
   instruction(
-    'tcgen05.mma{.sp}.group.kind.block_scale{.size}{.collector} [sum]:tmem, a:b64, b:b64{, [metadata]:tmem}, setup:b32, [ascale]:tmem, [bscale]:tmem, {!}accumulate:pred',
+    'tcgen05.mma{.sp}.group.kind.block_scale{.size}{.collector} [sum]:tmem, a:u64, b:u64{, [metadata]:tmem}, setup:b32, [ascale]:tmem, [bscale]:tmem, {!}accumulate:pred',
     SCALED_PRODUCT,
   ),
   instruction(
-    'tcgen05.mma{.sp}.group.kind.block_scale{.size}{.collector} [sum]:tmem, [a]:tmem, b:b64{, [metadata]:tmem}, setup:b32, [ascale]:tmem, [bscale]:tmem, {!}accumulate:pred',
+    'tcgen05.mma{.sp}.group.kind.block_scale{.size}{.collector} [sum]:tmem, [a]:tmem, b:u64{, [metadata]:tmem}, setup:b32, [ascale]:tmem, [bscale]:tmem, {!}accumulate:pred',
     SCALED_PRODUCT,
   ),
   instruction(
-    'tcgen05.mma.ws{.sp}.group.kind{.collector} [sum]:tmem, a:b64, b:b64{, [metadata]:tmem}, setup:b32, {!}accumulate:pred{, zeros:b64}',
+    'tcgen05.mma.ws{.sp}.group.kind{.collector} [sum]:tmem, a:u64, b:u64{, [metadata]:tmem}, setup:b32, {!}accumulate:pred{, zeros:u64}',
     STATIONARY_PRODUCT,
   ),
   instruction(
-    'tcgen05.mma.ws{.sp}.group.kind{.collector} [sum]:tmem, [a]:tmem, b:b64{, [metadata]:tmem}, setup:b32, {!}accumulate:pred{, zeros:b64}',
+    'tcgen05.mma.ws{.sp}.group.kind{.collector} [sum]:tmem, [a]:tmem, b:u64{, [metadata]:tmem}, setup:b32, {!}accumulate:pred{, zeros:u64}',
     STATIONARY_PRODUCT,
   ),
 ];

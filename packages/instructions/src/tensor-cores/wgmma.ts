@@ -73,16 +73,20 @@ const PRODUCT = {
 /** `wgmma` and `setmaxnreg`. */
 export const warpgroupProducts: readonly InstructionDeclaration[] = [
   instruction(
-    'wgmma.mma_async{.sp}.sync{.aligned}.shape{.satfinite}.dtype.atype.btype{.and}{.popc} d<>, a:b64, b:b64{, metadata:b32, #selector:u32}, {!}accumulate:pred{, #asign:s32, #bsign:s32}{, #atranspose:u32, #btranspose:u32}',
+    'wgmma.mma_async{.sp}.sync{.aligned}.shape{.satfinite}.dtype.atype.btype{.and}{.popc} d<>, a:u64, b:u64{, metadata:b32, #selector:u32}, {!}accumulate:pred{, #asign:s32, #bsign:s32}{, #atranspose:u32, #btranspose:u32}',
     { ...PRODUCT, operands: { ...PRODUCT.operands, atranspose: TRANSPOSE } },
   ),
   instruction(
-    'wgmma.mma_async{.sp}.sync{.aligned}.shape{.satfinite}.dtype.atype.btype{.and}{.popc} d<>, a<4>:b32, b:b64{, metadata:b32, #selector:u32}, {!}accumulate:pred{, #asign:s32, #bsign:s32}{, #btranspose:u32}',
+    'wgmma.mma_async{.sp}.sync{.aligned}.shape{.satfinite}.dtype.atype.btype{.and}{.popc} d<>, a<4>:b32, b:u64{, metadata:b32, #selector:u32}, {!}accumulate:pred{, #asign:s32, #bsign:s32}{, #btranspose:u32}',
     PRODUCT,
   ),
   instruction('wgmma.fence.sync{.aligned}', { ...WARPGROUP, name: 'wgmma.fence' }),
   instruction('wgmma.commit_group.sync{.aligned}', { ...WARPGROUP, name: 'wgmma.commit_group' }),
-  instruction('wgmma.wait_group.sync{.aligned} #pending:u32', { ...WARPGROUP, name: 'wgmma.wait_group' }),
+  instruction('wgmma.wait_group.sync{.aligned} #pending:u32', {
+    ...WARPGROUP,
+    name: 'wgmma.wait_group',
+    operands: { pending: { range: [0, 0x7fff_ffff] } },
+  }),
   instruction('setmaxnreg.action.sync.aligned.u32 #count', {
     action: ['inc', 'dec'],
     since: `8.0 ${HOPPER_AND_BLACKWELL_TARGETS}`,

@@ -50,6 +50,7 @@ export const surfaces: readonly InstructionDeclaration[] = [
     cop: ['wb', 'cg', 'cs', 'wt'],
     vec: ['v2', 'v4'],
     name: 'sust.p',
+    sinceWith: { ...SURFACE_ACCESS.sinceWith, a1d: '4.1 sm_30', a2d: '4.1 sm_30' },
     since: '2.0 sm_20',
   }),
   instruction('sured.b.op.geom.type.clamp [a:surfref, b<>:b32], c', {

@@ -20,6 +20,8 @@ const OFFSET: OperandRule<Pick<Fetch, 'geom'>> = {
   present: ({ geom }) => (geom.endsWith('cube') ? false : undefined),
 };
 
+const GRADIENT: OperandRule<Pick<Fetch, 'geom'>> = { length: directionCount, braces: true };
+
 const OPTIONAL_OPERANDS: Readonly<Record<string, string>> = { q: '7.1 sm_60', e: '4.3 sm_30', f: '4.3 sm_30' };
 
 const ONE_SAMPLE: readonly Geometry[] = ['1d', '2d', '3d', 'a1d', 'a2d', 'cube', 'acube'];
@@ -68,7 +70,7 @@ export const textures: readonly InstructionDeclaration[] = [
       geom: ONE_SAMPLE,
       name: 'tex.grad',
       since: '3.1 sm_20',
-      operands: { ...FETCH.operands, dx: { length: directionCount }, dy: { length: directionCount } },
+      operands: { ...FETCH.operands, dx: GRADIENT, dy: GRADIENT },
     },
   ),
   instruction('tld4.comp.geom.v4.dtype.f32 d<4>:b32{|q}, [a:texref{, b:samplerref}, c<>:b32]{, e<>:s32}{, f:f32}', {

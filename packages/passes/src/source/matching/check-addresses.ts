@@ -46,18 +46,20 @@ export function checkAddress(
   }
   const base = operand.kind === 'element' ? operand.variable : operand.base;
   if (base === undefined) {
-    if (space === 'local' || space === 'tmem') return undefined;
+    if (space === 'local') return undefined;
     const help = 'put the address in a register first';
     return { code: 'state-space-mismatch', message: 'only a `.local` address can be a constant', help };
   }
   if (base.kind === 'special') return checkSpecial(base, { type: 'u32', wider: true }, header);
   if (base.kind === 'register') {
-    // For older targets ptxas only warns, and lowering refuses it.
-    const needs64 = (space === 'global' || space === 'generic') && header.addressSize === 64;
+    // For older targets and other instructions ptxas only warns, and lowering refuses it.
+    const isPlainAccess = /^(?:ld|ldu|st|atom|red)$/.test(form.name);
+    const needs64 = isPlainAccess && (space === 'global' || space === 'generic') && header.addressSize === 64;
     if (needs64 && header.target.architecture >= 90 && bitWidthOf(base.type) === 32 && holdsIntegers(base.type)) {
       return { code: 'operand-type', message: `\`${base.name}\` has 32 bits, but a ${space} address has 64` };
     }
-    if (holdsIntegers(base.type) && base.type !== 'b128' && base.vectorLength === 1) return undefined;
+    const fits = space === 'tmem' ? bitWidthOf(base.type) === 32 : base.type !== 'b128';
+    if (fits && holdsIntegers(base.type) && base.vectorLength === 1) return undefined;
     return { code: 'operand-type', message: `\`${base.name}\` is \`.${base.type}\`, and cannot hold an address` };
   }
   const hasGenericName = base.space === 'global' || base.space === 'shared' || base.space === 'local';

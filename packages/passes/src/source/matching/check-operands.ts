@@ -109,6 +109,7 @@ function checkScalar(
   header: ModuleHeader,
   inList: boolean,
 ): Mismatch | undefined {
+  if (shape.sinkOnly && operand.kind !== 'sink') return wrongKind('`_`, since there is no result to keep', operand);
   if (operand.kind === 'register') {
     if (operand.vectorLength === 1) return checkRegister(operand, operand.type, shape);
     return wrongKind('a scalar', operand, `it is a vector; did you mean \`${operand.name}.x\`?`);
@@ -156,9 +157,11 @@ function checkList(operand: ResolvedOperand, shape: OperandShape, header: Module
   if (operand.kind === 'special' && length === 4 && shape.special) return checkSpecial(operand, shape, header, true);
   const isVectorRegister = operand.kind === 'register' && operand.vectorLength > 1;
   if (operand.kind !== 'vector' && !isVectorRegister) {
+    if (length === 1 && shape.braces) return wrongKind('one value in braces', operand);
     if (length === 1 && operand.kind !== 'sink') return checkScalar(operand, shape, header, false);
     return wrongKind(length === 1 ? expectedFor(shape) : `${length} values in braces`, operand);
   }
+  if (length === 1 && shape.braces === false) return wrongKind('a scalar', operand);
   const count = operand.kind === 'register' ? operand.vectorLength : operand.elements.length;
   if (count !== length && !(padded && count > length && count <= LONGEST_PADDED)) {
     const message = `this operand must have ${length} element${length === 1 ? '' : 's'}, but has ${count}`;
@@ -173,16 +176,23 @@ function asElement(type: DeclaredType): DeclaredType {
   return familyOf(type) === 'integer' ? (`b${bitWidthOf(type)}` as DeclaredType) : type;
 }
 
+function isUntyped(operand: ResolvedOperand): boolean {
+  return operand.kind === 'register' && familyOf(operand.type) === 'bits';
+}
+
 /** The registers of a list must agree with one another; it is their common type that must suit the operand. */
 function checkElements(
   elements: readonly ResolvedOperand[],
   shape: OperandShape,
   header: ModuleHeader,
 ): Mismatch | undefined {
+  const takesBits = !shape.isResult && (shape.type === 'f16x2' || familyOf(shape.type) === 'other');
   let common: RegisterSymbol | undefined;
   for (let element = 0; element < elements.length; element++) {
     const member = elements[element];
     const register = member.kind === 'selected' ? member.register : member;
+    // Beside an untyped register, an integer is plain bits: `{%r1, 0}` pads a fragment of halves.
+    if (member.kind === 'integer' && takesBits && elements.some(isUntyped)) continue;
     if (register.kind !== 'register' || (member === register && register.vectorLength > 1)) {
       const mismatch = checkScalar(member, shape, header, true);
       if (mismatch !== undefined) return { ...mismatch, element };
