@@ -353,6 +353,9 @@ importers:
       '@valibot/to-json-schema':
         specifier: ^1.8.1
         version: 1.8.1(valibot@1.6.0(typescript@7.1.2))
+      pure-rand:
+        specifier: 8.4.2
+        version: 8.4.2
       syntax-cli:
         specifier: 0.1.27
         version: 0.1.27
