@@ -29,3 +29,5 @@ export { isComputation } from './evaluation/signatures.js';
 export { printModule } from './text/print-module.js';
 export { readModule } from './text/read-module.js';
 export { verifyModule } from './verification/verify.js';
+export { FORMAT_CHARACTERS, formatPrint, type PrintArguments } from './output/printf.js';
+export { describeFault, formatOutput, type Output, RECORD_KINDS } from './output/records.js';

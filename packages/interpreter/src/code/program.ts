@@ -1,0 +1,74 @@
+// A loaded module. A function is translated into closures when it first runs.
+
+import type { IrFunction, IrModule, Kernel } from '@ptx2spirv/ir';
+import type { Launch, LaunchResult, LoadedModule, MemoryRange } from '../api.js';
+import type { GlobalMemory } from '../memory/global-memory.js';
+import { ModuleData } from '../memory/module-data.js';
+import { type KernelLayout, layOutKernel } from '../memory/placement.js';
+import { Grid } from '../threads/grid.js';
+import type { Routine } from './routine.js';
+import { translate } from './translate.js';
+
+interface Entry {
+  readonly owner: IrFunction;
+  readonly kernel: Kernel;
+  readonly layout: KernelLayout;
+}
+
+export class Program implements LoadedModule {
+  readonly module: IrModule;
+  readonly memory: GlobalMemory;
+  readonly data: ModuleData;
+  readonly usesSubgroups: boolean;
+  /** What `clock` last gave. */
+  ticks: number = 0;
+  private readonly routines: Map<IrFunction, Routine> = new Map();
+  private readonly entries: Map<string, Entry> = new Map();
+
+  constructor(module: IrModule, memory: GlobalMemory) {
+    this.module = module;
+    this.memory = memory;
+    this.data = new ModuleData(module, memory);
+    this.usesSubgroups = [...module.functions.values()].some(({ blocks }) =>
+      blocks.some(({ body }) => body.some(({ operation }) => operation.startsWith('subgroup'))),
+    );
+  }
+
+  variable(name: string): MemoryRange | undefined {
+    const variable = this.module.variables.get(name);
+    return variable && this.data.ranges.get(variable);
+  }
+
+  sharedBytes(kernel: string): number {
+    return this.entryOf(kernel).layout.dynamicShared;
+  }
+
+  launch(launch: Launch): LaunchResult {
+    const { owner, kernel, layout } = this.entryOf(launch.kernel);
+    return new Grid(this, kernel, layout, launch).run(this.routineOf(owner));
+  }
+
+  unload(): void {
+    this.data.free();
+  }
+
+  routineOf(owner: IrFunction): Routine {
+    let routine = this.routines.get(owner);
+    if (routine === undefined) {
+      routine = translate(this, owner);
+      this.routines.set(owner, routine);
+    }
+    return routine;
+  }
+
+  private entryOf(name: string): Entry {
+    let entry = this.entries.get(name);
+    if (entry === undefined) {
+      const owner = this.module.functions.get(name);
+      if (owner?.kernel === undefined) throw new RangeError(`the module has no kernel named ${name}`);
+      entry = { owner, kernel: owner.kernel, layout: layOutKernel(this.module, owner, owner.kernel) };
+      this.entries.set(name, entry);
+    }
+    return entry;
+  }
+}
