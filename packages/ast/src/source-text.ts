@@ -12,6 +12,8 @@ export function decodeSource(bytes: Uint8Array): string {
 export interface LineIndex {
   lineOf(offset: number): number;
   columnOf(offset: number): number;
+  /** The offset at which a line starts. */
+  startOf(line: number): number;
   /** Without its line ending. */
   textOf(line: number): string;
 }
@@ -40,6 +42,7 @@ export function lineIndex(source: string): LineIndex {
   return {
     lineOf,
     columnOf: (offset) => offset - starts[lineOf(offset) - 1] + 1,
+    startOf: (line) => starts[line - 1],
     textOf(line) {
       const end = line < count ? starts[line] - 1 : source.length;
       return source.slice(starts[line - 1], source[end - 1] === '\r' ? end - 1 : end);

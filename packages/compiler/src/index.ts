@@ -1,2 +1,14 @@
-export type { Diagnostic } from '@ptx2spirv/ast';
+export { type CheckResult, check } from './analyse.js';
+export { type CompileResult, compile } from './compile.js';
+export { type Inspection, inspect, type KernelSummary, type ParameterSummary } from './inspect.js';
+export { compileToIr, type IrResult } from './lower.js';
+export type { CheckOptions, CompileOptions, SelectionOptions } from './options.js';
+export { passNames } from './pipeline.js';
+
+// What it takes to show and store the results, so that this is the only package that a host needs.
+export { type Diagnostic, decodeSource, diagnosticsToJson, print, renderDiagnostics } from '@ptx2spirv/ast';
 export * from '@ptx2spirv/codegen';
+export type { InstructionDeclaration } from '@ptx2spirv/instructions';
+export type { IrModule } from '@ptx2spirv/ir';
+export { PARSER_LIMITS, parse } from '@ptx2spirv/parser';
+export { disassemble } from '@ptx2spirv/spirv';

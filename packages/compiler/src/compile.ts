@@ -1,0 +1,118 @@
+// The whole way from PTX to SPIR-V.
+
+import { collateDiagnostics, type Diagnostic, type Span, unsupported } from '@ptx2spirv/ast';
+import { type DeviceProfile, defaultProfile, emitModule, type LaunchDescription } from '@ptx2spirv/codegen';
+import { type IrModule, printModule, UnsupportedError } from '@ptx2spirv/ir';
+import type { GeneralFormNote } from '@ptx2spirv/passes';
+import { type Analysis, analyse, hasErrors } from './analyse.js';
+import { prepareLowering } from './lower.js';
+import type { CompileOptions } from './options.js';
+import { type PassContext, passesFor } from './pipeline.js';
+
+/** What {@link compile} gives. The words and the description are absent if a diagnostic is an error. */
+export interface CompileResult {
+  /** The SPIR-V module. */
+  readonly words?: Uint32Array;
+  /** How to launch its kernels. */
+  readonly description?: LaunchDescription;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** A compilation, and for each kernel that was left out, what it needs that is not supported. */
+export interface Translation extends CompileResult {
+  readonly refused: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Compiles PTX to SPIR-V. Faults in the source are diagnostics, never exceptions. Equal inputs give equal words. */
+export function compile(source: string | Uint8Array, options: CompileOptions = {}): CompileResult {
+  const { refused: _, ...result } = translate(analyse(source, options), options);
+  return result;
+}
+
+/** Compiles a source that has been analysed. */
+export function translate(analysis: Analysis, options: CompileOptions): Translation {
+  const profile = chooseProfile(options);
+  const refused = new Map<string, readonly string[]>();
+  let diagnostics = analysis.diagnostics;
+  const finish = (emitted?: Omit<CompileResult, 'diagnostics'>): Translation => ({
+    ...emitted,
+    diagnostics: collateDiagnostics(diagnostics, analysis.syntax),
+    refused,
+  });
+  if (hasErrors(diagnostics)) return finish();
+
+  const lower = prepareLowering(analysis, options);
+  const lowered = lower(options.kernels);
+  for (const [kernel, subjects] of lowered.refused) refused.set(kernel, subjects);
+  diagnostics = diagnostics.concat(lowered.diagnostics);
+  if (hasErrors(diagnostics)) return finish();
+
+  const kernels = [...lowered.module.functions.values()].filter(({ kernel }) => kernel).map(({ name }) => name);
+  let outcome = fitAndEmit(lowered.module, profile, options);
+  if (outcome instanceof UnsupportedError && options.skipUnsupported) {
+    // What a device lacks shows only late, and not by kernel, so each is tried alone.
+    for (const kernel of kernels) {
+      const alone = fitAndEmit(lower([kernel]).module, profile, options);
+      if (!(alone instanceof UnsupportedError)) continue;
+      refused.set(kernel, [alone.message]);
+      const refusal = describeRefusal(analysis, alone);
+      diagnostics = diagnostics.concat({
+        ...refusal,
+        severity: 'warning',
+        message: `left out \`${kernel}\`: ${refusal.message}`,
+      });
+    }
+    outcome = fitAndEmit(lower(kernels.filter((kernel) => !refused.has(kernel))).module, profile, options);
+  }
+  if (outcome instanceof UnsupportedError) {
+    diagnostics = diagnostics.concat(describeRefusal(analysis, outcome));
+    return finish();
+  }
+  diagnostics = diagnostics.concat(outcome.notes.map((note) => describeGeneralForm(analysis, note)));
+  return finish({ words: outcome.words, description: outcome.description });
+}
+
+function chooseProfile({ target, profile }: CompileOptions): DeviceProfile {
+  if (profile !== undefined && target !== undefined && profile.target !== target) {
+    throw new TypeError(`the profile of ${profile.name} is for ${profile.target}, but the target is ${target}`);
+  }
+  return profile ?? defaultProfile(target ?? 'opencl');
+}
+
+interface Emitted {
+  readonly words: Uint32Array;
+  readonly description: LaunchDescription;
+  readonly notes: readonly GeneralFormNote[];
+}
+
+function fitAndEmit(module: IrModule, profile: DeviceProfile, options: CompileOptions): Emitted | UnsupportedError {
+  const context: PassContext = { profile, options, notes: [] };
+  try {
+    for (const [name, run] of passesFor(profile.target)) {
+      run(module, context);
+      options.afterPass?.(name, () => printModule(module), module);
+    }
+    const debugSource = options.debug ? (options.sourceName ?? 'module.ptx') : undefined;
+    return { ...emitModule(module, { profile, debugSource }), notes: context.notes };
+  } catch (error) {
+    if (error instanceof UnsupportedError) return error;
+    throw error;
+  }
+}
+
+function describeRefusal(analysis: Analysis, { line, message, help }: UnsupportedError): Diagnostic {
+  return unsupported('unsupported-on-device', spanOfLine(analysis, line), message, help);
+}
+
+function describeGeneralForm(analysis: Analysis, { kernel, reason, line }: GeneralFormNote): Diagnostic {
+  const message = `\`${kernel}\` takes the general form of synchronisation, which is slower: ${reason}`;
+  return { ...unsupported('general-synchronisation', spanOfLine(analysis, line), message), severity: 'note' };
+}
+
+/** The IR remembers lines only, so a late diagnostic points at all that is on its line. */
+function spanOfLine({ lines }: Analysis, line: number): Span {
+  const shown = Math.max(line, 1);
+  const text = lines.textOf(shown);
+  const start = lines.startOf(shown);
+  return { start: start + text.length - text.trimStart().length, end: start + Math.max(text.trimEnd().length, 1) };
+}

@@ -1,0 +1,40 @@
+// What the compiler can be told.
+
+import type { DeviceProfile, Target } from '@ptx2spirv/codegen';
+import type { InstructionDeclaration } from '@ptx2spirv/instructions';
+import type { IrModule } from '@ptx2spirv/ir';
+
+/** Options of every entry point. */
+export interface CheckOptions {
+  /** More instructions. They are tried ahead of the built-in ones, and so can replace them. */
+  readonly instructions?: readonly InstructionDeclaration[] | undefined;
+  /**
+   * Called after each pass, with a function that prints the program as it then stands, and from
+   * `lower-to-ir` on, the IR itself. Later passes change both, so use them before returning.
+   */
+  readonly afterPass?: ((name: string, print: () => string, module?: IrModule) => void) | undefined;
+}
+
+/** Options for choosing what to translate. */
+export interface SelectionOptions extends CheckOptions {
+  /** Only these kernels, and what they reach. By default, all. */
+  readonly kernels?: readonly string[] | undefined;
+  /** Leave out the kernels that cannot be translated, with a warning for each cause. */
+  readonly skipUnsupported?: boolean | undefined;
+}
+
+/** Options of `compile`. */
+export interface CompileOptions extends SelectionOptions {
+  /** The default is the profile's target, or `opencl`. */
+  readonly target?: Target | undefined;
+  /** What the device does and has. The default trusts only what its API promises. */
+  readonly profile?: DeviceProfile | undefined;
+  /** Keep subnormals exact even on a device that flushes them. */
+  readonly strictFloat?: boolean | undefined;
+  /** Each thread's stack, for recursion and `alloca`. */
+  readonly stackBytes?: number | undefined;
+  /** Write names, and each instruction's line, into the SPIR-V. */
+  readonly debug?: boolean | undefined;
+  /** The file name that those lines refer to. */
+  readonly sourceName?: string | undefined;
+}

@@ -1,0 +1,75 @@
+// The passes that fit IR to a device, in order. docs/architecture.md gives the reasons.
+
+import type { DeviceProfile, Target } from '@ptx2spirv/codegen';
+import type { IrModule } from '@ptx2spirv/ir';
+import {
+  buildSsa,
+  type FloatOptions,
+  type GeneralFormNote,
+  inferAddressSpaces,
+  layOutData,
+  layOutFrames,
+  layOutShared,
+  legaliseFloats,
+  lowerSynchronisation,
+  makeReducible,
+  removeDeadCode,
+  simplify,
+  splitFrames,
+  structureControlFlow,
+} from '@ptx2spirv/passes';
+import type { CompileOptions } from './options.js';
+
+/** What the passes are told, and where they leave their notes. */
+export interface PassContext {
+  readonly profile: DeviceProfile;
+  readonly options: CompileOptions;
+  notes: readonly GeneralFormNote[];
+}
+
+type Pass = readonly [name: string, run: (module: IrModule, context: PassContext) => void, only?: Target];
+
+const PASSES: readonly Pass[] = [
+  ['build-ssa', buildSsa],
+  ['simplify', simplify],
+  ['split-frames', splitFrames],
+  ['infer-address-spaces', inferAddressSpaces],
+  ['lay-out-data', layOutData],
+  ['lay-out-frames', layOutFrames],
+  ['make-reducible', makeReducible],
+  ['lower-synchronisation', synchronise],
+  ['make-reducible', makeReducible],
+  ['lay-out-shared', layOutShared],
+  ['legalise-floats', (module, context) => legaliseFloats(module, floatOptions(context))],
+  ['build-ssa', buildSsa],
+  ['simplify', simplify],
+  ['remove-dead-code', removeDeadCode],
+  ['structure-control-flow', structureControlFlow, 'vulkan'],
+];
+
+/** The passes that run for a target. */
+export function passesFor(target: Target): readonly Pass[] {
+  return PASSES.filter(([, , only]) => only === undefined || only === target);
+}
+
+/** The names that `afterPass` is given for a target, in the order in which each first runs. */
+export function passNames(target: Target): string[] {
+  const source = ['parse', 'resolve-names', 'match-instructions', 'normalise-predicates', 'map-argument-types'];
+  return [...new Set([...source, 'lower-to-ir', ...passesFor(target).map(([name]) => name)])];
+}
+
+function synchronise(module: IrModule, context: PassContext): void {
+  const { subgroups, exitBeforeBarrier, independentWarps, limits } = context.profile;
+  const device = { subgroups, exitBeforeBarrier, independentWarps, sharedBytes: limits.sharedBytes };
+  context.notes = lowerSynchronisation(module, device);
+}
+
+function floatOptions({ profile: { floats, features, accurateApproximations }, options }: PassContext): FloatOptions {
+  return {
+    ...floats,
+    f16: features.includes('float16') ? floats.f16 : undefined,
+    hasDoubles: features.includes('float64'),
+    accurateApproximations,
+    strict: options.strictFloat ?? false,
+  };
+}
