@@ -1,3 +1,5 @@
+export type { EmitOptions, EmittedModule } from './emit/module-emitter.js';
+export { emitModule } from './emit-module.js';
 export type {
   Approximation,
   CooperativeMatrixShape,

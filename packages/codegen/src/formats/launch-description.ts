@@ -5,7 +5,7 @@ import type { Feature, Target } from './device-profile.js';
 /** One `.param` of a kernel. The host passes exactly `size` bytes by value. */
 export interface ParameterDescription {
   readonly name: string;
-  /** The type as PTX declares it, without the dot, such as `u64` or `b8[24]`. */
+  /** `u8` to `u64` for an integer of either sign or an address, `f16` to `f64`, or for other bytes `b8[24]`. */
   readonly type: string;
   readonly size: number;
   /** Vulkan only: where it lies in the kernel's argument block. */

@@ -1,0 +1,260 @@
+// What both targets do for a function. A target supplies the abstract methods, and may override the protected ones.
+//
+// The function is in SSA form, and holds only what a device can do. Each block becomes one SPIR-V block, so a
+// translation that must branch belongs in a pass.
+
+import {
+  type Block,
+  type IrFunction,
+  type Scope as IrScope,
+  type Ordering,
+  reversePostorder,
+  type SystemValue,
+  type Type,
+  type Value,
+  type ValueOf,
+} from '@ptx2spirv/ir';
+import { type Code, type FunctionBuilder, type Id, Op, Scope } from '@ptx2spirv/spirv';
+import { type ExtendedInstructions, emitComputation } from './computations.js';
+import type { ModuleEmitter } from './module-emitter.js';
+import { emitAtomic, emitBallot, emitBarrier, emitFence, emitReduction, emitShuffle } from './synchronisation.js';
+
+/** How a target spells what both have. */
+export interface Dialect {
+  readonly extendedSet: string;
+  readonly extendedInstructions: ExtendedInstructions;
+  readonly scopes: Readonly<Record<IrScope, number>>;
+  /** The `MemorySemantics` of each ordering, for all the memory that threads share. */
+  readonly semantics: Readonly<Record<Ordering, number>>;
+}
+
+/** What an instruction gives: an id, a composite's id or its elements for a tuple, or 0 for nothing. */
+export type Emitted = Id | readonly Id[];
+
+/** How far a counter that stands in for a clock advances at each reading, so that waits on it end soon. */
+const CLOCK_STEP: number = 1024;
+
+export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitter> {
+  readonly module: Module;
+  readonly dialect: Dialect;
+  readonly owner: IrFunction;
+  readonly function: FunctionBuilder;
+  /** Where instructions go. */
+  code: Code;
+  readonly #ids: Uint32Array;
+  readonly #labels: Uint32Array;
+  readonly #tuples = new Map<Value, readonly Id[]>();
+  #markedLine: number = 0;
+
+  /** The SPIR-V function takes the IR function's parameters, and then the target's `extraParameters`. */
+  constructor(module: Module, dialect: Dialect, owner: IrFunction, extraParameters: readonly Id[] = []) {
+    this.module = module;
+    this.dialect = dialect;
+    this.owner = owner;
+    const parameters = owner.parameters.map(({ type }) => module.type(type as Type)).concat(extraParameters);
+    const id = module.functionId(owner);
+    this.function = module.spirv.function(module.resultType(owner.results), parameters, { id });
+    this.code = this.function.body;
+    this.#ids = new Uint32Array(owner.valueCount);
+    this.#labels = new Uint32Array(owner.blocks.length);
+    for (const parameter of owner.parameters) this.#ids[parameter.id] = this.function.parameters[parameter.data];
+    // The prefix keeps a function from being taken for a built-in that a driver knows by the same name.
+    if (module.debugFile !== undefined) module.spirv.name(id, owner.kernel ? owner.name : `ptx.${owner.name}`);
+  }
+
+  protected abstract argument(instruction: ValueOf<'argument'>): Id;
+  protected abstract system(name: SystemValue): Id;
+  protected abstract load(instruction: ValueOf<'load'>): Emitted;
+  protected abstract store(instruction: ValueOf<'store'>): void;
+  /** A pointer to the element that an atomic updates. */
+  protected abstract atomicPointer(instruction: ValueOf<'atomic'>): Id;
+  /** A pointer to an i64 of the thread's own that starts at zero, for a device with no clock. */
+  protected abstract clockCounter(): Id;
+
+  /** What a call passes for the callee's `extraParameters`. */
+  protected extraArguments(_callee: IrFunction): readonly Id[] {
+    return [];
+  }
+
+  /** Writes what must come just ahead of a block's terminator, such as a merge instruction. */
+  protected beforeTerminator(_block: Block): void {}
+
+  /** Writes the blocks, in an order in which each follows its dominators. */
+  emitBody(blocks: readonly Block[] = reversePostorder(this.owner)): void {
+    for (const { id } of blocks) this.#labels[id] = id === 0 ? this.function.entry : this.module.spirv.id();
+    for (const block of blocks) {
+      if (block.id !== 0) this.code.label(this.#labels[block.id]);
+      this.#markedLine = 0;
+      if (block.phis.length > 0) this.phis(block);
+      const { body } = block;
+      for (let index = 0; index < body.length; index++) {
+        this.#markLine(body[index].line);
+        this.bind(body[index], this.instruction(body[index]));
+      }
+      this.#markLine(block.end.line);
+      this.terminator(block);
+    }
+  }
+
+  /** A value's id. One that is not written yet, as a phi may ask for, is given its id now. */
+  id(value: Value): Id {
+    return this.#ids[value.id] || (this.#ids[value.id] = this.#firstId(value));
+  }
+
+  ids(values: readonly Value[]): Id[] {
+    const ids = new Array<Id>(values.length);
+    for (let index = 0; index < values.length; index++) ids[index] = this.id(values[index]);
+    return ids;
+  }
+
+  /** A block's label, or 0 if the block is not written. */
+  label(block: Block): Id {
+    return this.#labels[block.id];
+  }
+
+  /** An i32 constant. */
+  word(value: number): Id {
+    return this.module.constant('i32', value);
+  }
+
+  /** Writes a step of a translation. */
+  value(opcode: number, type: Type, operands: readonly number[]): Id {
+    return this.code.value(opcode, this.module.type(type), operands);
+  }
+
+  /** Writes the last step of an instruction's translation, which takes the instruction's own type and id. */
+  result(instruction: Pick<Value, 'id' | 'type'>, opcode: number, operands: readonly number[]): Id {
+    const type = this.module.type(instruction.type as Type);
+    return this.code.value(opcode, type, operands, this.#ids[instruction.id] || undefined);
+  }
+
+  /** Runs `build` with `code` at the start of the function, so that any block may use what it makes. */
+  inPrologue<Result>(build: () => Result): Result {
+    const { code } = this;
+    this.code = this.function.prologue;
+    const result = build();
+    this.code = code;
+    return result;
+  }
+
+  /** Makes what was written the value of an instruction. */
+  protected bind(instruction: Value, emitted: Emitted): void {
+    const promised = this.#ids[instruction.id];
+    if (typeof emitted !== 'number') this.#tuples.set(instruction, emitted);
+    else if (promised === 0) this.#ids[instruction.id] = emitted;
+    else if (promised !== emitted) this.result(instruction, Op.CopyObject, [emitted]);
+  }
+
+  protected instruction(instruction: Value): Emitted {
+    switch (instruction.operation) {
+      case 'load':
+        return this.load(instruction);
+      case 'store':
+        this.store(instruction);
+        return 0;
+      case 'extract': {
+        const [tuple] = instruction.operands;
+        const element = this.#tuples.get(tuple)?.[instruction.data];
+        return element ?? this.result(instruction, Op.CompositeExtract, [this.id(tuple), instruction.data]);
+      }
+      case 'argument':
+        return this.argument(instruction);
+      case 'system':
+        return this.system(instruction.data);
+      case 'call': {
+        const callee = instruction.data;
+        const values = [this.module.functionId(callee)].concat(
+          this.ids(instruction.operands),
+          this.extraArguments(callee),
+        );
+        return this.code.value(Op.FunctionCall, this.module.resultType(callee.results), values);
+      }
+      case 'atomic':
+        return emitAtomic(this, instruction, this.atomicPointer(instruction));
+      case 'fence':
+        emitFence(this, instruction.data.ordering, instruction.data.scope);
+        return 0;
+      case 'blockBarrier':
+      case 'subgroupBarrier':
+        emitBarrier(this, instruction.operation === 'blockBarrier' ? Scope.Workgroup : Scope.Subgroup);
+        return 0;
+      case 'subgroupShuffle':
+        return emitShuffle(this, instruction);
+      case 'subgroupBallot':
+        return emitBallot(this, instruction);
+      case 'subgroupReduce':
+        return emitReduction(this, instruction);
+      case 'clock':
+        return this.#clock();
+      default:
+        return emitComputation(this, instruction);
+    }
+  }
+
+  protected phis(block: Block): void {
+    for (const phi of block.phis) this.phi(phi);
+  }
+
+  protected phi(phi: ValueOf<'phi'>): void {
+    const operands = this.incoming(phi, (value) => this.id(value));
+    this.#ids[phi.id] = this.result(phi, Op.Phi, operands);
+  }
+
+  /** The operands of an `OpPhi`. */
+  protected incoming(phi: ValueOf<'phi'>, idOf: (value: Value) => Id): Id[] {
+    const operands: Id[] = [];
+    for (let index = 0; index < phi.data.length; index++) {
+      const label = this.label(phi.data[index]);
+      if (label !== 0) operands.push(idOf(phi.operands[index]), label);
+    }
+    return operands;
+  }
+
+  protected terminator(block: Block): void {
+    const { kind, operands, targets } = block.end;
+    const values = this.ids(operands);
+    const labels = targets.map((target) => this.label(target));
+    this.beforeTerminator(block);
+    if (kind === 'jump' || (kind === 'branch' && labels[0] === labels[1] && block.construct === undefined)) {
+      this.code.statement(Op.Branch, [labels[0]]);
+    } else if (kind === 'branch') this.code.statement(Op.BranchConditional, [values[0], labels[0], labels[1]]);
+    else if (kind === 'switch') {
+      const otherwise = labels[labels.length - 1];
+      const cases = labels.flatMap((label, index) => (label === otherwise ? [] : [index, label]));
+      this.code.statement(Op.Switch, [values[0], otherwise].concat(cases));
+    } else if (kind === 'unreachable') this.code.statement(Op.Unreachable);
+    else if (kind === 'exit' && !this.owner.kernel) throw new Error(`${this.owner.name} exits, but is not a kernel`);
+    else if (values.length === 0) this.code.statement(Op.Return);
+    else if (values.length === 1) this.code.statement(Op.ReturnValue, values);
+    else {
+      const results = this.code.value(Op.CompositeConstruct, this.module.resultType(this.owner.results), values);
+      this.code.statement(Op.ReturnValue, [results]);
+    }
+  }
+
+  #firstId(value: Value): Id {
+    if (value.operation === 'constant') return this.module.constant(value.type as Type, value.data);
+    // Not `OpUndef`: a driver may delete all that depends on one, and real kernels do compute with stale registers.
+    if (value.operation === 'undefined') return this.module.constant(value.type as Type, 0);
+    return this.module.spirv.id();
+  }
+
+  #markLine(line: number): void {
+    if (line === 0 || line === this.#markedLine) return;
+    this.#markedLine = line;
+    this.module.line = line;
+    if (this.module.debugFile !== undefined) this.code.statement(Op.Line, [this.module.debugFile, line, 0]);
+  }
+
+  #clock(): Id {
+    if (this.module.has('clock')) {
+      this.module.require('clock');
+      return this.value(Op.ReadClockKHR, 'i64', [this.word(Scope.Subgroup)]);
+    }
+    const counter = this.clockCounter();
+    const before = this.value(Op.Load, 'i64', [counter]);
+    const now = this.value(Op.IAdd, 'i64', [before, this.module.constant('i64', CLOCK_STEP)]);
+    this.code.statement(Op.Store, [counter, now]);
+    return now;
+  }
+}

@@ -1,0 +1,158 @@
+// What both targets do for a module. A target extends this class, and `FunctionEmitter`.
+
+import { type Bits, type IrFunction, type IrModule, type Type, UnsupportedError, widthOf } from '@ptx2spirv/ir';
+import { type Id, ModuleBuilder, type ModuleOptions, Op } from '@ptx2spirv/spirv';
+import { type DeviceProfile, FEATURES, type Feature } from '../formats/device-profile.js';
+import type { LaunchDescription } from '../formats/launch-description.js';
+import { describeDataBlock } from './data-block.js';
+import { isKernel, type KernelFunction, type KernelLayout } from './kernels.js';
+import { findNeeds, type Need } from './needs.js';
+
+/** How a module is written. */
+export interface EmitOptions {
+  /** The target, and what its device has. */
+  readonly profile: DeviceProfile;
+  /** Name functions and parameters, and mark each instruction with its line in the file of this name. */
+  readonly debugSource?: string | undefined;
+}
+
+/** A compiled module. */
+export interface EmittedModule {
+  readonly words: Uint32Array;
+  readonly description: LaunchDescription;
+}
+
+const TYPE_FEATURES: Readonly<Partial<Record<Type, Feature>>> = {
+  i8: 'int8',
+  i16: 'int16',
+  f16: 'float16',
+  f64: 'float64',
+};
+
+export abstract class ModuleEmitter {
+  readonly ir: IrModule;
+  readonly profile: DeviceProfile;
+  readonly spirv: ModuleBuilder;
+  /** The `OpString` of the source file, when names and lines are wanted. */
+  readonly debugFile: Id | undefined;
+  /** The source line being translated, for refusals. */
+  line: number = 0;
+  readonly #needs: Map<IrFunction, ReadonlySet<Need>>;
+  readonly #functionIds = new Map<IrFunction, Id>();
+  readonly #features = new Set<Feature>();
+  readonly #types: Record<Type, Id> = { bool: 0, i8: 0, i16: 0, i32: 0, i64: 0, f16: 0, f32: 0, f64: 0 };
+  readonly #derivedTypes = new Map<number, Id>();
+
+  constructor(ir: IrModule, { profile, debugSource }: EmitOptions, options: ModuleOptions) {
+    this.ir = ir;
+    this.profile = profile;
+    this.spirv = new ModuleBuilder(options);
+    this.debugFile = debugSource === undefined ? undefined : this.spirv.string(debugSource);
+    this.#needs = findNeeds(ir);
+  }
+
+  /** Writes a kernel and its entry point, and says how to launch it. `describeKernel` does most of that. */
+  protected abstract emitKernel(owner: KernelFunction): KernelLayout;
+
+  /** Writes a function that has a body. */
+  protected abstract emitFunction(owner: IrFunction): void;
+
+  /** Declares a function that has no body, or refuses it. */
+  protected abstract emitImport(owner: IrFunction): void;
+
+  /** Writes what comes after the last function, and gives the target's own fields of the description. */
+  protected finish(): Partial<LaunchDescription> {
+    return {};
+  }
+
+  emit(): EmittedModule {
+    const kernels: KernelLayout[] = [];
+    const imports: string[] = [];
+    for (const owner of this.ir.functions.values()) {
+      this.line = owner.line;
+      if (owner.blocks.length === 0) {
+        this.emitImport(owner);
+        imports.push(owner.name);
+      } else if (isKernel(owner)) kernels.push(this.emitKernel(owner));
+      else this.emitFunction(owner);
+    }
+    const targetFields = this.finish();
+    const features = FEATURES.filter((feature) => this.#features.has(feature));
+    const dataBlock = describeDataBlock(this.ir);
+    const description: LaunchDescription = {
+      version: 1,
+      target: this.profile.target,
+      kernels: kernels.map((kernel) => ({ ...kernel, features })),
+      ...(dataBlock && { dataBlock }),
+      faults: this.ir.faults.map(({ kind, line }) => ({ kind, line })),
+      imports,
+      ...targetFields,
+    };
+    return { words: this.spirv.finish().words, description };
+  }
+
+  has(feature: Feature): boolean {
+    return this.profile.features.includes(feature);
+  }
+
+  /** Notes that the module needs a feature, and refuses the current line if the device lacks it. */
+  require(feature: Feature): void {
+    if (this.#features.has(feature)) return;
+    if (!this.has(feature)) {
+      throw new UnsupportedError(`this needs ${feature}, which the device (${this.profile.name}) lacks`, this.line);
+    }
+    this.#features.add(feature);
+  }
+
+  needsOf(owner: IrFunction): ReadonlySet<Need> {
+    return this.#needs.get(owner) as ReadonlySet<Need>;
+  }
+
+  functionId(owner: IrFunction): Id {
+    let id = this.#functionIds.get(owner);
+    if (id === undefined) this.#functionIds.set(owner, (id = this.spirv.id()));
+    return id;
+  }
+
+  type(type: Type): Id {
+    return this.#types[type] || this.#declareType(type);
+  }
+
+  /** The type itself for one lane, and otherwise a vector of it. */
+  vectorType(element: Type, lanes: number): Id {
+    const scalar = this.type(element);
+    return lanes === 1 ? scalar : this.#derivedType(Op.TypeVector, scalar, lanes, -(scalar * 8 + lanes));
+  }
+
+  pointerType(storageClass: number, pointee: Id): Id {
+    return this.#derivedType(Op.TypePointer, storageClass, pointee, pointee * 8192 + storageClass);
+  }
+
+  /** The type that a function returns: nothing, its one result, or a struct of them. */
+  resultType(results: readonly Type[]): Id {
+    if (results.length === 1) return this.type(results[0]);
+    const { types } = this.spirv;
+    return results.length === 0 ? types.void() : types.struct(results.map((type) => this.type(type)));
+  }
+
+  constant(type: Type, bits: Bits): Id {
+    const { constants } = this.spirv;
+    return type === 'bool' ? constants.bool(Boolean(bits)) : constants.bits(this.type(type), bits);
+  }
+
+  #declareType(type: Type): Id {
+    const feature = TYPE_FEATURES[type];
+    if (feature !== undefined) this.require(feature);
+    const { types } = this.spirv;
+    const width = widthOf(type);
+    this.#types[type] = type === 'bool' ? types.bool() : type[0] === 'f' ? types.float(width) : types.int(width);
+    return this.#types[type];
+  }
+
+  /** Every access asks for these, and a number is a much cheaper key than the builder's. */
+  #derivedType(opcode: number, first: number, second: number, key: number): Id {
+    let id = this.#derivedTypes.get(key);
+    if (id === undefined) this.#derivedTypes.set(key, (id = this.spirv.types.declare(opcode, [first, second])));
+    return id;
+  }
+}

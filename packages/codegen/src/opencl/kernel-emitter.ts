@@ -1,0 +1,229 @@
+// An OpenCL kernel: its arguments, its memory and its coordinates.
+
+import { integerOfWidth, type KernelParameter, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
+import {
+  BuiltIn,
+  Decoration,
+  ExecutionMode,
+  ExecutionModel,
+  FunctionParameterAttribute,
+  type Id,
+  MemoryAccess,
+  Op,
+  StorageClass,
+} from '@ptx2spirv/spirv';
+import {
+  ADDRESS_ARGUMENTS,
+  alignUp,
+  describeKernel,
+  type KernelFunction,
+  type KernelLayout,
+  SCRATCH_ALIGNMENT,
+  WARP_SIZE,
+} from '../emit/kernels.js';
+import type { Need } from '../emit/needs.js';
+import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-description.js';
+import { OpenClFunctionEmitter } from './function-emitter.js';
+import type { OpenClModuleEmitter } from './module-emitter.js';
+
+const AXES = ['X', 'Y', 'Z'] as const;
+const WIDEST_ACCESS: number = 16;
+
+const BUILT_INS: Readonly<Record<string, number>> = {
+  thread: BuiltIn.LocalInvocationId,
+  blockSize: BuiltIn.WorkgroupSize,
+  block: BuiltIn.WorkgroupId,
+  gridSize: BuiltIn.NumWorkgroups,
+};
+
+function hiddenArgumentsOf({ kernel }: KernelFunction, needs: ReadonlySet<Need>): HiddenArgumentKind[] {
+  const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
+  kinds.delete('faultRecord');
+  const dynamic = kernel.resources.usesDynamicShared;
+  if (dynamic && needs.has('shared')) kinds.add('sharedMemory');
+  if (needs.has('dynamicSharedBytes') || (dynamic && needs.has('sharedScratch'))) kinds.add('dynamicSharedSize');
+  const usesShape = AXES.some((axis) => needs.has(`thread${axis}`) || needs.has(`blockSize${axis}`));
+  if (needs.has('subgroups') && usesShape && kernel.requiredBlock === undefined) {
+    for (const axis of AXES) kinds.add(`blockSize${axis}`);
+  }
+  return HIDDEN_ARGUMENTS.filter((kind) => kinds.has(kind));
+}
+
+function hiddenArgumentType(module: OpenClModuleEmitter, kind: HiddenArgumentKind): Id {
+  if (kind === 'sharedMemory') return module.bytePointer('shared');
+  return module.type(Object.values(ADDRESS_ARGUMENTS).includes(kind) ? 'i64' : 'i32');
+}
+
+/** A half is passed as its bits, since a kernel may not take one without the extension. */
+function scalarType(type: Type): Type {
+  return type === 'f16' ? 'i16' : type;
+}
+
+/** The size of the elements that an array parameter is declared with, which gives it its alignment. */
+function unitOf({ bytes, alignment }: KernelParameter): number {
+  return Math.min(bytes & -bytes, alignment, 8);
+}
+
+function parameterType(module: OpenClModuleEmitter, parameter: KernelParameter): Id {
+  if (parameter.type !== undefined) return module.type(scalarType(parameter.type));
+  // Intel's runtime takes bytes by value only as a pointer to a struct.
+  const unit = unitOf(parameter);
+  const array = module.arrayType(integerOfWidth(unit * 8), parameter.bytes / unit);
+  return module.pointerType(StorageClass.Function, module.spirv.types.struct([array]));
+}
+
+export class KernelEmitter extends OpenClFunctionEmitter {
+  declare readonly owner: KernelFunction;
+  readonly #layout: KernelLayout;
+  readonly #needs = new Map<Need, Id>();
+  readonly #variables = new Set<Id>();
+
+  constructor(module: OpenClModuleEmitter, owner: KernelFunction) {
+    const needs = module.needsOf(owner);
+    const hidden = hiddenArgumentsOf(owner, needs);
+    super(module, owner, [
+      ...owner.kernel.parameters.map((parameter) => parameterType(module, parameter)),
+      ...hidden.map((kind) => hiddenArgumentType(module, kind)),
+    ]);
+    this.#layout = {
+      ...describeKernel(owner, needs, module.profile),
+      hiddenArguments: hidden.map((kind) => ({ kind })),
+      // A subgroup of Intel's runtime ends with its row, where a warp runs on into the next.
+      flattenBlock: needs.has('subgroups'),
+    };
+  }
+
+  emit(): KernelLayout {
+    const { spirv, debugFile } = this.module;
+    const { id, parameters } = this.function;
+    this.owner.kernel.parameters.forEach((parameter, index) => {
+      if (debugFile !== undefined) spirv.name(parameters[index], parameter.name);
+      if (parameter.type !== undefined) return;
+      spirv.decorate(parameters[index], Decoration.FuncParamAttr, [FunctionParameterAttribute.ByVal]);
+      spirv.decorate(parameters[index], Decoration.Alignment, [unitOf(parameter)]);
+    });
+    this.emitBody();
+
+    const { name, requiredBlock, subgroups } = this.#layout;
+    spirv.entryPoint(ExecutionModel.Kernel, id, name, this.#variables);
+    spirv.executionMode(id, ExecutionMode.ContractionOff);
+    if (subgroups) spirv.executionMode(id, ExecutionMode.SubgroupSize, [WARP_SIZE]);
+    if (requiredBlock !== undefined) {
+      const [x, y, z] = requiredBlock;
+      spirv.executionMode(id, ExecutionMode.LocalSize, this.#layout.flattenBlock ? [x * y * z, 1, 1] : requiredBlock);
+    }
+    return this.#layout;
+  }
+
+  need(need: Need): Id {
+    let id = this.#needs.get(need);
+    if (id === undefined) this.#needs.set(need, (id = this.inPrologue(() => this.#provide(need))));
+    return id;
+  }
+
+  protected argument(instruction: ValueOf<'argument'>): Id {
+    const { parameter: index, offset } = instruction.data;
+    const parameter = this.owner.kernel.parameters[index];
+    const type = instruction.type as Type;
+    let id = this.function.parameters[index];
+    if (parameter.type === undefined) {
+      const bytes = this.module.bytePointer('local');
+      const start = this.code.value(Op.Bitcast, bytes, [id]);
+      id = this.code.value(Op.InBoundsPtrAccessChain, bytes, [start, this.word(offset)]);
+      const typed = this.module.pointerType(StorageClass.Function, this.module.type(type));
+      if (typed !== bytes) id = this.code.value(Op.Bitcast, typed, [id]);
+      return this.value(Op.Load, type, [id, MemoryAccess.Aligned, Math.min(unitOf(parameter), widthOf(type) / 8)]);
+    }
+    let held = scalarType(parameter.type);
+    if (widthOf(type) < widthOf(held)) {
+      const whole = integerOfWidth(widthOf(held));
+      if (whole !== held) id = this.value(Op.Bitcast, whole, [id]);
+      if (offset > 0) id = this.value(Op.ShiftRightLogical, whole, [id, this.module.constant(whole, offset * 8)]);
+      held = integerOfWidth(widthOf(type));
+      id = this.value(Op.UConvert, held, [id]);
+    }
+    return held === type ? id : this.value(Op.Bitcast, type, [id]);
+  }
+
+  #hidden(kind: HiddenArgumentKind | undefined): Id | undefined {
+    const index = this.#layout.hiddenArguments.findIndex((argument) => argument.kind === kind);
+    return index < 0 ? undefined : this.function.parameters[this.owner.kernel.parameters.length + index];
+  }
+
+  #provide(need: Need): Id {
+    const { module } = this;
+    switch (need) {
+      case 'shared':
+        return this.#hidden('sharedMemory') ?? this.#array('shared', this.#layout.sharedBytes);
+      case 'local':
+        return this.#array('local', this.#layout.localBytes);
+      case 'clock': {
+        const counter = this.function.variable(module.typeOfNeed(need));
+        this.code.statement(Op.Store, [counter, module.constant('i64', 0)]);
+        return counter;
+      }
+      case 'faultAddress':
+        this.#variables.add(module.faultRecord());
+        return this.value(Op.ConvertPtrToU, 'i64', [module.faultRecord()]);
+      case 'dynamicSharedBytes':
+        return this.#hidden('dynamicSharedSize') as Id;
+      case 'sharedScratch':
+        return this.#sharedScratch();
+      case 'threadIndex':
+        return this.#threadIndex();
+      default:
+        return this.#hidden(ADDRESS_ARGUMENTS[need]) ?? this.#coordinate(need);
+    }
+  }
+
+  #array(space: 'shared' | 'local', bytes: number): Id {
+    const { module } = this;
+    const type = module.arrayType('i8', Math.max(bytes, WIDEST_ACCESS));
+    const variable =
+      space === 'shared'
+        ? module.spirv.variable(StorageClass.Workgroup, type)
+        : this.function.variable(module.pointerType(StorageClass.Function, type));
+    if (space === 'shared') this.#variables.add(variable);
+    module.spirv.decorate(variable, Decoration.Alignment, [WIDEST_ACCESS]);
+    return this.code.value(Op.Bitcast, module.bytePointer(space), [variable]);
+  }
+
+  #sharedScratch(): Id {
+    const { sharedBytes, usesDynamicShared } = this.owner.kernel.resources;
+    if (!usesDynamicShared) return this.word(alignUp(sharedBytes, SCRATCH_ALIGNMENT));
+    const end = [this.need('dynamicSharedBytes'), this.word(sharedBytes + SCRATCH_ALIGNMENT - 1)];
+    return this.value(Op.BitwiseAnd, 'i32', [this.value(Op.IAdd, 'i32', end), this.word(-SCRATCH_ALIGNMENT)]);
+  }
+
+  #builtIn(builtIn: number, axis: number): Id {
+    const variable = this.module.builtIn(builtIn);
+    this.#variables.add(variable);
+    const vector = this.code.value(Op.Load, this.module.vectorType('i64', 3), [variable]);
+    return this.value(Op.UConvert, 'i32', [this.value(Op.CompositeExtract, 'i64', [vector, axis])]);
+  }
+
+  #threadIndex(): Id {
+    if (this.#layout.flattenBlock) return this.#builtIn(BuiltIn.LocalInvocationId, 0);
+    let index = this.need('threadZ');
+    for (const axis of ['Y', 'X'] as const) {
+      const rows = this.value(Op.IMul, 'i32', [index, this.need(`blockSize${axis}`)]);
+      index = this.value(Op.IAdd, 'i32', [rows, this.need(`thread${axis}`)]);
+    }
+    return index;
+  }
+
+  #coordinate(name: Need): Id {
+    const family = name.slice(0, -1);
+    const axis = AXES.findIndex((letter) => name.endsWith(letter));
+    const { requiredBlock, flattenBlock } = this.#layout;
+    if (family === 'thread' && requiredBlock?.[axis] === 1) return this.word(0);
+    if (family === 'blockSize' && requiredBlock !== undefined) return this.word(requiredBlock[axis]);
+    if (family === 'blockSize' && flattenBlock) return this.#hidden(`blockSize${AXES[axis]}`) as Id;
+    if (family !== 'thread' || !flattenBlock) return this.#builtIn(BUILT_INS[family], axis);
+    let rest = this.need('threadIndex');
+    for (const faster of AXES.slice(0, axis))
+      rest = this.value(Op.UDiv, 'i32', [rest, this.need(`blockSize${faster}`)]);
+    const isSlowest = axis === 2 || requiredBlock?.slice(axis + 1).every((size) => size === 1);
+    return isSlowest ? rest : this.value(Op.UMod, 'i32', [rest, this.need(`blockSize${AXES[axis]}`)]);
+  }
+}

@@ -1,0 +1,115 @@
+// An OpenCL module: its global variables, its imports, and the entry point that reads the fault record.
+
+import type { IrFunction, IrModule, Type } from '@ptx2spirv/ir';
+import {
+  AddressingModel,
+  Capability,
+  Decoration,
+  ExecutionModel,
+  type Id,
+  MemoryAccess,
+  MemoryModel,
+  Op,
+  StorageClass,
+} from '@ptx2spirv/spirv';
+import { ADDRESS_ARGUMENTS, isKernel, type KernelFunction, type KernelLayout } from '../emit/kernels.js';
+import { type EmitOptions, ModuleEmitter } from '../emit/module-emitter.js';
+import type { Need } from '../emit/needs.js';
+import type { LaunchDescription } from '../formats/launch-description.js';
+import { DeviceFunctionEmitter } from './function-emitter.js';
+import { KernelEmitter } from './kernel-emitter.js';
+
+const STORAGE_CLASSES = {
+  global: StorageClass.CrossWorkgroup,
+  shared: StorageClass.Workgroup,
+  local: StorageClass.Function,
+} as const;
+
+const FAULT_WORDS: number = 4;
+
+export class OpenClModuleEmitter extends ModuleEmitter {
+  readonly #builtIns = new Map<number, Id>();
+  #faultRecord: Id | undefined;
+
+  constructor(ir: IrModule, options: EmitOptions) {
+    super(ir, options, {
+      version: '1.4',
+      addressingModel: AddressingModel.Physical64,
+      memoryModel: MemoryModel.OpenCL,
+    });
+  }
+
+  bytePointer(space: 'global' | 'shared' | 'local'): Id {
+    return this.pointerType(STORAGE_CLASSES[space], this.type('i8'));
+  }
+
+  arrayType(element: Type, length: number): Id {
+    return this.spirv.types.array(this.type(element), this.constant('i32', length));
+  }
+
+  /** The needs that a function takes as parameters, after its own. */
+  passedNeeds(owner: IrFunction): Need[] {
+    return [...this.needsOf(owner)].filter((need) => need !== 'subgroups' && !(need === 'clock' && this.has('clock')));
+  }
+
+  typeOfNeed(need: Need): Id {
+    if (need === 'shared' || need === 'local') return this.bytePointer(need);
+    if (need === 'clock') return this.pointerType(StorageClass.Function, this.type('i64'));
+    return this.type(need in ADDRESS_ARGUMENTS ? 'i64' : 'i32');
+  }
+
+  /** The variable of a built-in that has three sizes. */
+  builtIn(builtIn: number): Id {
+    let variable = this.#builtIns.get(builtIn);
+    if (variable === undefined) {
+      variable = this.spirv.variable(StorageClass.Input, this.vectorType('i64', 3));
+      this.spirv.decorate(variable, Decoration.BuiltIn, [builtIn]);
+      this.#builtIns.set(builtIn, variable);
+    }
+    return variable;
+  }
+
+  /** The record is a variable, not an argument, so that a kernel which can trap still launches from a plain host. */
+  faultRecord(): Id {
+    if (this.#faultRecord === undefined) {
+      const type = this.vectorType('i32', FAULT_WORDS);
+      this.#faultRecord = this.spirv.variable(StorageClass.CrossWorkgroup, type, this.spirv.constants.null(type));
+      this.spirv.decorate(this.#faultRecord, Decoration.Alignment, [FAULT_WORDS * 4]);
+    }
+    return this.#faultRecord;
+  }
+
+  protected emitKernel(owner: KernelFunction): KernelLayout {
+    return new KernelEmitter(this, owner).emit();
+  }
+
+  protected emitFunction(owner: IrFunction): void {
+    new DeviceFunctionEmitter(this, owner).emitBody();
+  }
+
+  protected emitImport(owner: IrFunction): void {
+    const parameters = owner.parameters.map(({ type }) => this.type(type as Type));
+    this.spirv.importFunction(owner.name, this.resultType(owner.results), parameters, { id: this.functionId(owner) });
+  }
+
+  protected override finish(): Partial<LaunchDescription> {
+    // Only a library may have no entry point.
+    if (![...this.ir.functions.values()].some((owner) => isKernel(owner) && owner.blocks.length > 0)) {
+      this.spirv.capability(Capability.Linkage);
+    }
+    return this.#faultRecord === undefined ? {} : { faultReader: this.#emitFaultReader(this.#faultRecord) };
+  }
+
+  #emitFaultReader(record: Id): string {
+    let name = 'ptx2spirv_read_fault';
+    while (this.ir.functions.has(name)) name += '_';
+    const type = this.vectorType('i32', FAULT_WORDS);
+    const { id, parameters, body } = this.spirv.function(this.resultType([]), [this.type('i64')]);
+    const destination = body.value(Op.ConvertUToPtr, this.pointerType(StorageClass.CrossWorkgroup, type), parameters);
+    body.statement(Op.Store, [destination, body.value(Op.Load, type, [record]), MemoryAccess.Aligned, 4]);
+    body.statement(Op.Store, [record, this.spirv.constants.null(type)]);
+    body.statement(Op.Return);
+    this.spirv.entryPoint(ExecutionModel.Kernel, id, name, [record]);
+    return name;
+  }
+}
