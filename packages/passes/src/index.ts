@@ -27,3 +27,4 @@ export { normalisePredicates } from './source/normalise-predicates.js';
 export { printMatched } from './source/print-matched.js';
 export type * from './source/typed-arguments.js';
 export { emulateFeatures, type FeatureOptions } from './features/emulate-features.js';
+export { expandMissingOperations, type NativeOperations } from './device/expand-missing-operations.js';
