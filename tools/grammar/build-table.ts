@@ -14,7 +14,7 @@ interface Rule {
 const TYPE_LINE: RegExp = /^%type <(.+)> (.+)$/gm;
 const ACCEPT: number = 0x7fff;
 /** The types in `%type` lines that come from build.ts. All others are the syntax tree's. */
-const BUILD_TYPES: readonly string[] = ['Mnemonic', 'Qualifier', 'Storage'];
+const BUILD_TYPES: readonly string[] = ['Mnemonic', 'Qualifier', 'SectionLine', 'Storage'];
 
 /** Throws if the grammar has a conflict, or a symbol that is neither a token nor defined by a rule. */
 export function buildTable(grammarText: string): string {
@@ -70,14 +70,12 @@ export const ROWS: readonly (readonly number[])[] = [
 ${rows.map((row) => `[${row.join()}],`).join('\n')}
 ];
 
-/** The value of a rule whose parts are on the stacks from \`base\` up. */
-export function reduce(rule: number, values: unknown[], starts: Int32Array, base: number, end: number, source: string): unknown {
-  const start = starts[base];
-  switch (rule) {
-${rules.map((rule, number) => writeAction(rule, number, types)).join('')}    default:
-      return values[base];
-  }
-}
+/** Gives the value of a rule whose parts are on the stacks from \`base\` up. */
+type Action = (values: unknown[], base: number, start: number, end: number, starts: Int32Array, source: string) => unknown;
+
+/** By rule. One that has no action passes on the value of its only part. */
+export const ACTIONS: readonly (Action | undefined)[] = [
+${rules.map((rule) => `  // ${describeRule(rule)}\n  ${writeAction(rule, types)},\n`).join('')}];
 `;
 }
 
@@ -91,11 +89,14 @@ function encodeMove(move: string | number): number {
   return Number(move.slice(1)) * (move[0] === 's' ? 1 : -1);
 }
 
-/** A case of the switch. The casts are checked from the other side: each action must satisfy its own `%type`. */
-function writeAction(rule: Rule, number: number, types: ReadonlyMap<string, string>): string {
+/**
+ * A function for each rule, because one large switch is compiled afresh whenever a rule is used for the first time.
+ * The casts are checked from the other side: each action must satisfy its own `%type`.
+ */
+function writeAction(rule: Rule, types: ReadonlyMap<string, string>): string {
   if (rule.action === undefined) {
     if (rule.parts.length !== 1) throw new Error(`${describeRule(rule)} needs an action`);
-    return '';
+    return 'undefined';
   }
   const typeOf = (symbol: string): string => {
     const type = types.get(symbol);
@@ -106,5 +107,9 @@ function writeAction(rule: Rule, number: number, types: ReadonlyMap<string, stri
     const index = digit === '1' ? 'base' : `base + ${Number(digit) - 1}`;
     return sigil === '@' ? `starts[${index}]` : `(values[${index}] as ${typeOf(rule.parts[Number(digit) - 1])})`;
   });
-  return `    case ${number}: // ${describeRule(rule)}\n      return ${code} satisfies ${typeOf(rule.symbol)};\n`;
+  const parameters = ['values', 'base', 'start', 'end', 'starts', 'source'].map((name) =>
+    new RegExp(`(?<![.\\w])${name}\\b(?!:)`).test(code) ? name : `_${name}`,
+  );
+  const used = parameters.slice(0, parameters.findLastIndex((name) => !name.startsWith('_')) + 1);
+  return `(${used.join(', ')}) => (${code}) satisfies ${typeOf(rule.symbol)}`;
 }

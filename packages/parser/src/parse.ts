@@ -1,7 +1,7 @@
 // Feeds the lexer's tokens to the automaton, and hands over to recovery when one is refused.
 
 import { type Diagnostic, invalid, type Module, type ModuleItem } from '@ptx2spirv/ast';
-import { recover } from './errors/recover.js';
+import { Recovery } from './errors/recover.js';
 import { recognizeOtherFormat } from './errors/recognize-other-format.js';
 import { Automaton, Step } from './grammar/automaton.js';
 import { Lexer } from './lexer/lexer.js';
@@ -40,7 +40,8 @@ function parseItems(source: string, diagnostics: Diagnostic[]): ModuleItem[] | u
   if (otherFormat !== undefined) return giveUp(otherFormat);
 
   const automaton = new Automaton(source);
-  for (;;) {
+  const recovery = new Recovery(lexer, automaton);
+  for (let errors = 0; ; errors++) {
     const step = feedTokens(lexer, automaton);
     if (step === Step.ACCEPTED) return automaton.values[automaton.top] as ModuleItem[];
     if (step === Step.TOO_DEEP) {
@@ -52,10 +53,11 @@ function parseItems(source: string, diagnostics: Diagnostic[]): ModuleItem[] | u
         ),
       );
     }
-    if (diagnostics.length >= PARSER_LIMITS.errors) {
+    if (errors >= PARSER_LIMITS.errors) {
       return giveUp(invalid('too-many-errors', lexer, `stopped here, after ${PARSER_LIMITS.errors} syntax errors`));
     }
-    recover(lexer, automaton, diagnostics);
+    const diagnostic = recovery.recover();
+    if (diagnostic !== undefined) diagnostics.push(diagnostic);
   }
 }
 

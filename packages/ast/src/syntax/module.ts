@@ -43,7 +43,7 @@ export interface FileDirective extends Span {
   readonly details: readonly IntegerLiteral[];
 }
 
-/** A line of a section, such as `.b8 1, 17` or `.b32 end-start`. */
+/** Data in a section, such as `.b8 1, 17` or `.b32 end-start`. Successive lines of numbers of one type are one node. */
 export interface SectionData extends Span {
   readonly kind: 'data';
   readonly type: DeclaredType;

@@ -44,7 +44,9 @@ export function describeError(lexer: Lexer, automaton: Automaton): Diagnostic {
   }
   const atEnd = lexer.token === Token.END;
   const message = `expected ${describeExpected(expected)}, found ${atEnd ? 'the end of the file' : `\`${text}\``}`;
-  const span = atEnd ? { start: automaton.end, end: automaton.end } : lexer;
+  // A line that stops short is at fault, rather than the statement on the next.
+  const stopsShort = !isBetweenStatements(expected) && expected.size <= 2 && lexer.isOnLaterLineThan(automaton.end);
+  const span = atEnd || stopsShort ? { start: automaton.end, end: automaton.end } : lexer;
   return invalid(
     'unexpected-token',
     span,
@@ -77,7 +79,7 @@ function describeExpected(expected: ReadonlySet<number>): string {
   if (has('~')) return has('[') ? 'an operand' : expected.has(Token.NAME) ? 'a name or a constant' : 'a constant';
   if (expected.has(Token.FUNCTION_DIRECTIVE)) return has('{') ? 'a body in `{}` or `;`' : '`;`';
   if (has('.attribute') && has('.align')) return CLASS_NAMES[expected.has(Token.TYPE) ? Token.TYPE : Token.SPACE] ?? '';
-  if (has('_')) return 'a name';
+  if (has('_') || (expected.has(Token.NAME) && has(';'))) return 'a name';
   const separators = SEPARATORS.filter(has).map((spelling) => `\`${spelling}\``);
   const nameOf = (token: Token): string => CLASS_NAMES[token] ?? `\`${SPELLINGS[token - Token.FIRST_SPELLING]}\``;
   const names = separators.length > 0 && !expected.has(Token.INTEGER) ? separators : [...expected].map(nameOf);

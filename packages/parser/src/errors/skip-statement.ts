@@ -12,8 +12,8 @@ export interface BrokenStatement {
 }
 
 export interface SkippedStatement {
-  /** A `functionHead` starts a kernel or a definition. `strayCode` is the rest of a body, outside any function. */
-  readonly kind: 'functionHead' | 'strayCode' | 'other';
+  /** A `head` starts a kernel, a function's definition or a section. `strayCode` is the rest of a body, outside any function. */
+  readonly kind: 'head' | 'strayCode' | 'other';
   readonly end: number;
   /** The names that it may declare. */
   readonly names: readonly string[];
@@ -24,7 +24,7 @@ export interface SkippedStatement {
 /** After one of these a statement goes on, and a `{` opens a list rather than a block. */
 const CONTINUING: RegExp = /^[,=([{+\-*/|&]$/;
 /** After a `}` that closes a list rather than a block. */
-const AFTER_LIST: RegExp = /^\s*[,;|\]]/;
+const AFTER_LIST: RegExp = /^[ \t]*[,;|\]%\d]/;
 
 /** Leaves the lexer anywhere. */
 export function skipStatement(lexer: Lexer, broken: BrokenStatement): SkippedStatement {
@@ -79,8 +79,9 @@ class Skipper {
     const { lexer, previous } = this;
     const { text, token } = lexer;
     if (token === Token.NAME && !this.isInstruction) this.names.push(text);
-    if (text === ':' && this.isInstruction) this.names.push(previous);
-    if (this.keyword === '' && /^\.(?:entry|func|section)$/.test(text)) this.keyword = text;
+    // Any other name in an instruction is a use, but the first may be a label that has lost its colon.
+    if (this.isInstruction && (text === ':' || previous === '')) this.names.push(previous || text);
+    if (this.keyword === '' && !this.isInstruction && /^\.(?:entry|func|section)$/.test(text)) this.keyword = text;
     if (text === '{') this.braces++;
     if (text === '}' && this.braces > 0) this.braces--;
     if (text === '(' || text === '[') this.brackets++;
@@ -89,19 +90,16 @@ class Skipper {
     this.end = lexer.end;
     lexer.next(false);
     if (this.keyword === '.section') return text === '}';
-    // A semicolon ends nothing among a function's parameters, or after the `.pragma` of its head.
-    if (text === ';') return !(this.isInHead && (this.brackets > 0 || previous.startsWith('"') || lexer.text === '{'));
-    return token === Token.INVALID && /^[#"]/.test(text);
+    if (text !== ';') return token === Token.INVALID && /^[#"]/.test(text);
+    // A semicolon ends nothing among a function's parameters, after the `.pragma` of its head, or in mid-list.
+    if (this.isInHead) return this.brackets <= 0 && !previous.startsWith('"') && lexer.text !== '{';
+    return this.brackets + this.braces <= 0 || this.isFirstOnLine() || lexer.text === '}';
   }
 
   isAtBlock(): boolean {
     if (this.lexer.text !== '{' || this.keyword === '.section') return false;
     if (this.isInHead) return true;
-    return (
-      this.braces === 0 &&
-      !CONTINUING.test(this.previous) &&
-      (this.isInstruction ? this.isFirstOnLine() : this.previous !== ']')
-    );
+    return this.braces === 0 && !CONTINUING.test(this.previous) && (this.isFirstOnLine() || this.previous === ')');
   }
 
   isAtClosingBrace(): boolean {
@@ -118,13 +116,13 @@ class Skipper {
   }
 
   private isFirstOnLine(): boolean {
-    return this.lexer.source.slice(this.end, this.lexer.start).includes('\n');
+    return this.lexer.isOnLaterLineThan(this.end);
   }
 
   result(isAtBlock: boolean): SkippedStatement {
-    const isHead = this.keyword === '.entry' || (this.keyword === '.func' && isAtBlock);
+    const isHead = this.keyword === '.func' ? isAtBlock : this.keyword !== '';
     return {
-      kind: isHead ? 'functionHead' : 'other',
+      kind: isHead ? 'head' : 'other',
       end: this.end,
       names: this.names,
       hasBody: isAtBlock && this.isOutermost,

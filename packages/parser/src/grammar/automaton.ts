@@ -2,7 +2,7 @@
 
 import { TOKEN_COUNT } from '../lexer/tokens.js';
 import { PARSER_LIMITS } from '../limits.js';
-import { ACCEPT, ROWS, RULE_LENGTHS, RULE_SYMBOLS, reduce, SYMBOL_COUNT } from './ptx.generated.js';
+import { ACCEPT, ACTIONS, ROWS, RULE_LENGTHS, RULE_SYMBOLS, SYMBOL_COUNT } from './ptx.generated.js';
 
 /** What became of a token. */
 export enum Step {
@@ -51,7 +51,8 @@ export class Automaton {
       const rule = -action;
       const base = top + 1 - RULE_LENGTHS[rule];
       if (base > top) starts[base] = start;
-      values[base] = reduce(rule, values, starts, base, this.end, this.source);
+      const reduce = ACTIONS[rule];
+      if (reduce !== undefined) values[base] = reduce(values, base, starts[base], this.end, starts, this.source);
       top = base;
       states[top] = table[states[top - 1] * SYMBOL_COUNT + RULE_SYMBOLS[rule]];
       action = table[states[top] * SYMBOL_COUNT + token];

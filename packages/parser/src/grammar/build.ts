@@ -17,6 +17,7 @@ import type {
   LocDirective,
   Name,
   PointerAttribute,
+  Section,
   SelectExpression,
   SignatureSyntax,
   SourcePosition,
@@ -40,6 +41,8 @@ export type Storage = Pick<
 /** An `.align` or an `.attribute`, which may stand on either side of the state space. */
 export type Qualifier = IntegerLiteral | Attribute[];
 
+export type SectionLine = Section['contents'][number];
+
 export function append<Element>(list: Element[], element: Element): Element[] {
   list.push(element);
   return list;
@@ -59,6 +62,16 @@ export function file(
   end: number,
 ): FileDirective {
   return { kind: 'file', start, end, index: Number(index.value), path, details };
+}
+
+/** Most of a debug build is lines of one byte each, so lines of numbers of one type become one node. */
+export function appendSectionLine(lines: SectionLine[], line: SectionLine): SectionLine[] {
+  const last = lines.length > 0 ? lines[lines.length - 1] : undefined;
+  if (last?.kind !== 'data' || line.kind !== 'data' || last.type !== line.type) return append(lines, line);
+  if (last.values[0].kind !== 'integer' || line.values[0].kind !== 'integer') return append(lines, line);
+  for (let index = 0; index < line.values.length; index++) (last.values as Expression[]).push(line.values[index]);
+  (last as { end: number }).end = line.end;
+  return lines;
 }
 
 export function storage(

@@ -27,8 +27,8 @@
 %type <Name[]> names
 %type <string[]> strings
 %type <IntegerLiteral[]> integers
-%type <Section['contents'][number][]> section_lines
-%type <Section['contents'][number]> section_line
+%type <SectionLine[]> section_lines
+%type <SectionLine> section_line
 %type <Linkage | undefined> linkage
 %type <VariableDeclaration> variables parameter
 %type <Storage> storage
@@ -129,7 +129,7 @@ integers
 
 section_lines
   :                                          { [] }
-  | section_lines section_line               { build.append($1, $2) }
+  | section_lines section_line               { build.appendSectionLine($1, $2) }
   ;
 
 section_line
@@ -164,6 +164,7 @@ section_symbol
 
 variables
   : linkage storage declarators ';'          { build.variables($1, $2, undefined, $3, start, end) }
+  | linkage storage ';'                      { build.variables($1, $2, undefined, [], start, end) }
   ;
 
 linkage

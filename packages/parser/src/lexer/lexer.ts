@@ -41,6 +41,10 @@ export class Lexer {
     return this.source.slice(this.start, this.end);
   }
 
+  isOnLaterLineThan(position: number): boolean {
+    return this.source.slice(position, this.start).includes('\n');
+  }
+
   /** Moves to the first token at or after `position`. */
   seek(position: number, atStatement: boolean): number {
     this.end = position;

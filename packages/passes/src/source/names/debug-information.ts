@@ -107,7 +107,9 @@ function checkData(line: SectionData, reporter: Reporter): void {
   const bits = 8 * sizeOfType(line.type);
   if (line.type[0] !== 'b' || bits > 64)
     reporter.error('invalid-section-data', line, 'a section holds only `.b8`, `.b16`, `.b32` and `.b64`');
-  else for (const value of line.values) checkValue(value, bits, reporter);
+  else
+    for (const value of line.values)
+      if (value.kind !== 'integer' || value.value > 0xff) checkValue(value, bits, reporter);
 }
 
 function checkValue(value: Expression, bits: number, reporter: Reporter): void {

@@ -35,6 +35,8 @@ export function declareVariables(
   const { reporter, scope } = environment;
   const errorsBefore = reporter.errorCount;
   checkDeclaration(declaration, role, environment);
+  if (declaration.declarators.length === 0)
+    reporter.warn('empty-declaration', declaration, 'this declaration has no name');
   const isSound = reporter.errorCount === errorsBefore;
   // An initialiser cannot see the names of its own declaration, so they are all read before any is declared.
   const symbols = declaration.declarators.map((declarator) =>
@@ -48,6 +50,7 @@ export function declareVariables(
       const taken = scope.declareRange({
         prefix: name.name,
         count: Number(count.value),
+        members: [],
         create: (member) => list(symbol, member, lists),
       });
       if (taken !== undefined) {

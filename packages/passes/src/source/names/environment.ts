@@ -67,6 +67,7 @@ export class Environment {
     const { name } = use;
     for (let scope: Scope | undefined = this.scope; scope !== undefined; scope = scope.parent) {
       const symbol = scope.find(name);
+      if (symbol === undefined && scope.doubts(name)) return undefined;
       if (symbol === undefined) continue;
       // A label is in reach throughout its block, so a nearer one that is yet to come hides this one.
       if (symbol.kind === 'label') break;
@@ -87,7 +88,7 @@ export class Environment {
     const scopes: Scope[] = [];
     for (let scope: Scope | undefined = this.scope; scope !== undefined; scope = scope.parent) scopes.push(scope);
     if (this.doubtsEverything || this.reporter.isFull || this.undeclared.has(name)) return;
-    if (scopes.some((scope) => scope.doubts(name))) return;
+
     this.undeclared.add(name);
     this.reporter.error('undeclared-name', use, `\`${name}\` is not declared`, this.explainUndeclared(name, scopes));
   }

@@ -5,6 +5,8 @@ import type { DeclaredSymbol, LabelSymbol } from '@ptx2spirv/ast';
 export interface NameRange {
   readonly prefix: string;
   readonly count: number;
+  /** Those made so far, by number. It starts empty, and may be sparse. */
+  readonly members: DeclaredSymbol[];
   create(name: string): DeclaredSymbol;
 }
 
@@ -32,30 +34,28 @@ export class Scope {
 
   /** What `name` stands for in this scope alone. */
   find(name: string): DeclaredSymbol | undefined {
-    const known = this.symbols.get(name);
-    if (known !== undefined || this.ranges === undefined) return known;
     const range = this.rangeWithPrefixOf(name);
-    const number = range === undefined ? 0 : Number(name.slice(range.prefix.length));
-    if (range === undefined || number >= range.count) return undefined;
+    if (range === undefined) return this.symbols.get(name);
+    let number = 0;
+    for (let index = range.prefix.length; index < name.length; index++)
+      number = 10 * number + name.charCodeAt(index) - 48;
+    if (number >= range.count) return this.symbols.get(name);
     // `%r01` is `%r1`.
-    const plainName = name.charCodeAt(range.prefix.length) === 48 ? `${range.prefix}${number}` : name;
-    const symbol = this.symbols.get(plainName) ?? range.create(plainName);
-    this.symbols.set(plainName, symbol);
-    return symbol;
+    range.members[number] ??= range.create(name.charCodeAt(range.prefix.length) === 48 ? range.prefix + number : name);
+    return range.members[number];
   }
 
   /** The range that `name` would belong to if it were long enough. */
   rangeWithPrefixOf(name: string): NameRange | undefined {
+    if (this.ranges === undefined) return undefined;
     const start = suffixStart(name);
-    return start === name.length ? undefined : this.ranges?.get(name.slice(0, start));
+    return start === name.length ? undefined : this.ranges.get(name.slice(0, start));
   }
 
   /** Gives false, and changes nothing, if the name is taken. */
   declare(name: string, symbol: DeclaredSymbol): boolean {
-    // ptxas lets a label hide a member of a range.
-    const hidesMember =
-      symbol.kind === 'label' && this.symbols.get(name)?.kind !== 'label' && this.rangeWithPrefixOf(name) !== undefined;
-    if (!hidesMember && this.find(name) !== undefined) return false;
+    // ptxas lets a label share its name with a member of a range.
+    if ((symbol.kind === 'label' ? this.symbols.get(name) : this.find(name)) !== undefined) return false;
     this.symbols.set(name, symbol);
     const start = suffixStart(name);
     if (start < name.length && symbol.kind !== 'label') {
