@@ -1,7 +1,7 @@
 // The whole way from PTX to SPIR-V.
 
 import { collateDiagnostics, type Diagnostic, type Span, unsupported } from '@ptx2spirv/ast';
-import { type DeviceProfile, defaultProfile, type LaunchDescription } from '@ptx2spirv/codegen';
+import { type DeviceProfile, defaultProfile, emitModule, type LaunchDescription } from '@ptx2spirv/codegen';
 import { type IrModule, printModule, UnsupportedError } from '@ptx2spirv/ir';
 import type { GeneralFormNote } from '@ptx2spirv/passes';
 import { type Analysis, analyse, hasErrors } from './analyse.js';
@@ -115,8 +115,4 @@ function spanOfLine({ lines }: Analysis, line: number): Span {
   const text = lines.textOf(shown);
   const start = lines.startOf(shown);
   return { start: start + text.length - text.trimStart().length, end: start + Math.max(text.trimEnd().length, 1) };
-}
-
-function emitModule(_module: IrModule, options: { profile: DeviceProfile; debugSource?: string }): Omit<Emitted, 'notes'> {
-  throw new UnsupportedError(`there is no back end for ${options.profile.target} yet`, 0);
 }

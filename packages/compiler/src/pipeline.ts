@@ -4,6 +4,7 @@ import type { DeviceProfile, Target } from '@ptx2spirv/codegen';
 import type { IrModule } from '@ptx2spirv/ir';
 import {
   buildSsa,
+  expandMissingOperations,
   type FloatOptions,
   type GeneralFormNote,
   inferAddressSpaces,
@@ -13,6 +14,7 @@ import {
   legaliseFloats,
   lowerSynchronisation,
   makeReducible,
+  type NativeOperations,
   removeDeadCode,
   simplify,
   splitFrames,
@@ -40,6 +42,7 @@ const PASSES: readonly Pass[] = [
   ['lower-synchronisation', synchronise],
   ['make-reducible', makeReducible],
   ['lay-out-shared', layOutShared],
+  ['expand-missing-operations', (module, { profile }) => expandMissingOperations(module, nativeOperations(profile))],
   ['legalise-floats', (module, context) => legaliseFloats(module, floatOptions(context))],
   ['build-ssa', buildSsa],
   ['simplify', simplify],
@@ -71,5 +74,17 @@ function floatOptions({ profile: { floats, features, accurateApproximations }, o
     hasDoubles: features.includes('float64'),
     accurateApproximations,
     strict: options.strictFloat ?? false,
+  };
+}
+
+function nativeOperations({ target, features }: DeviceProfile): NativeOperations {
+  const adds = (space: 'global' | 'shared'): Record<'f32' | 'f64', boolean> => ({
+    f32: features.includes(`${space}Float32AtomicAdd`),
+    f64: features.includes(`${space}Float64AtomicAdd`),
+  });
+  return {
+    bitReverse: target === 'vulkan' || features.includes('bitInstructions'),
+    dotProduct: features.includes('integerDotProduct'),
+    atomicFloatAdd: { global: adds('global'), shared: adds('shared') },
   };
 }

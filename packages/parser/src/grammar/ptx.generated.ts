@@ -1,7 +1,7 @@
 // Generated from ptx.y by tools/grammar/generate.ts. Do not edit.
 
-import type { AddressExpression, AliasDirective, ApplyExpression, Attribute, Block, Declarator, DeclaredType, Expression, FloatLiteral, FunctionDeclaration, FunctionDirective, Guard, IntegerLiteral, LabelStatement, Linkage, ModuleItem, Name, PointerAttribute, Pragma, Section, SignatureSyntax, SourcePosition, StateSpace, Statement, TargetDirective, Unparsed, VariableDeclaration } from '@ptx2spirv/ast';
-import type { Mnemonic, Qualifier, Storage } from './build.js';
+import type { AddressExpression, AliasDirective, ApplyExpression, Attribute, Block, Declarator, DeclaredType, Expression, FloatLiteral, FunctionDeclaration, FunctionDirective, Guard, IntegerLiteral, LabelStatement, Linkage, ModuleItem, Name, PointerAttribute, Pragma, SignatureSyntax, SourcePosition, StateSpace, Statement, TargetDirective, Unparsed, VariableDeclaration } from '@ptx2spirv/ast';
+import type { Mnemonic, Qualifier, SectionLine, Storage } from './build.js';
 import * as build from './build.js';
 
 export const SYMBOL_COUNT: number = 138;
@@ -420,7 +420,7 @@ export const ACTIONS: readonly (Action | undefined)[] = [
   // item : '.file' INTEGER STRING ',' integers
   (values, base, start, end) => (build.file((values[base + 1] as IntegerLiteral), (values[base + 2] as string), (values[base + 4] as IntegerLiteral[]), start, end)) satisfies ModuleItem,
   // item : '.section' DOT_NAME '{' section_lines '}'
-  (values, base, start, end) => ({ kind: 'section', start, end, name: (values[base + 1] as Name), contents: (values[base + 3] as Section['contents'][number][]) }) satisfies ModuleItem,
+  (values, base, start, end) => ({ kind: 'section', start, end, name: (values[base + 1] as Name), contents: (values[base + 3] as SectionLine[]) }) satisfies ModuleItem,
   // item : DWARF_LINE
   (values, base, start, end) => ({ kind: 'dwarf', start, end, text: (values[base] as string) }) satisfies ModuleItem,
   // item : pragma
@@ -462,17 +462,17 @@ export const ACTIONS: readonly (Action | undefined)[] = [
   // integers : integers ',' INTEGER
   (values, base) => (build.append((values[base] as IntegerLiteral[]), (values[base + 2] as IntegerLiteral))) satisfies IntegerLiteral[],
   // section_lines : 
-  () => ([]) satisfies Section['contents'][number][],
+  () => ([]) satisfies SectionLine[],
   // section_lines : section_lines section_line
-  (values, base) => (build.append((values[base] as Section['contents'][number][]), (values[base + 1] as Section['contents'][number]))) satisfies Section['contents'][number][],
+  (values, base) => (build.appendSectionLine((values[base] as SectionLine[]), (values[base + 1] as SectionLine))) satisfies SectionLine[],
   // section_line : label
   undefined,
   // section_line : TYPE section_numbers
-  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: (values[base + 1] as Expression[]) }) satisfies Section['contents'][number],
+  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: (values[base + 1] as Expression[]) }) satisfies SectionLine,
   // section_line : TYPE section_place
-  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: [(values[base + 1] as Expression)] }) satisfies Section['contents'][number],
+  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: [(values[base + 1] as Expression)] }) satisfies SectionLine,
   // section_line : TYPE NAME '-' NAME
-  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: [build.binary((values[base + 1] as Name), '-', (values[base + 3] as Name))] }) satisfies Section['contents'][number],
+  (values, base, start, end) => ({ kind: 'data', start, end, type: (values[base] as DeclaredType), values: [build.binary((values[base + 1] as Name), '-', (values[base + 3] as Name))] }) satisfies SectionLine,
   // section_line : UNPARSED
   undefined,
   // section_numbers : section_number
