@@ -4,9 +4,7 @@ import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { specialRegisters } from '@ptx2spirv/instructions';
-import { parse } from '@ptx2spirv/parser';
-import { matchInstructions, resolveNames } from '@ptx2spirv/passes';
+import { check } from '@ptx2spirv/compiler';
 import type { Header } from './headers.js';
 import { moduleText } from './statements.js';
 
@@ -62,8 +60,5 @@ export function askPtxasInFull(header: Header, line: string): Verdict {
 }
 
 export function askOurselves(header: Header, line: string): Verdict {
-  const parsed = parse(moduleText(header, [line]));
-  const resolved = resolveNames(parsed.module, { specialRegisters });
-  const diagnostics = [parsed, resolved, matchInstructions(resolved.module)].flatMap((stage) => stage.diagnostics);
-  return diagnostics.find(({ severity, kind }) => severity === 'error' && kind !== 'unsupported')?.message;
+  return check(moduleText(header, [line])).diagnostics.find(({ severity }) => severity === 'error')?.message;
 }
