@@ -220,12 +220,22 @@ importers:
 
   packages/cli:
     dependencies:
+      koffi:
+        specifier: 3.3.6
+        version: 3.3.6
+    devDependencies:
       '@ptx2spirv/compiler':
         specifier: workspace:*
         version: link:../compiler
       '@ptx2spirv/runtime':
         specifier: workspace:*
         version: link:../runtime
+      commander:
+        specifier: 14.0.3
+        version: 14.0.3
+      picocolors:
+        specifier: ^1.1.1
+        version: 1.1.1
 
   packages/codegen:
     dependencies:
@@ -1182,6 +1192,10 @@ packages:
     resolution: {integrity: sha512-a+UqTh4kgZg/SlGvfbzDHpgRu7AAQOmmqRHJnxhRZICKFUT91brVhNNt58CMWU9PsBbv3PDCZUHbVxuDiH2mtA==}
     engines: {node: '>=0.1.90'}
 
+  commander@14.0.3:
+    resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
+    engines: {node: '>=20'}
+
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
 
@@ -2013,6 +2027,8 @@ snapshots:
       colors: 1.4.0
 
   colors@1.4.0: {}
+
+  commander@14.0.3: {}
 
   convert-source-map@2.0.0: {}
 

@@ -6,9 +6,17 @@ export type { CheckOptions, CompileOptions, SelectionOptions } from './options.j
 export { passNames } from './pipeline.js';
 
 // What it takes to show and store the results, so that this is the only package that a host needs.
-export { type Diagnostic, decodeSource, diagnosticsToJson, print, renderDiagnostics } from '@ptx2spirv/ast';
+export {
+  collateDiagnostics,
+  type Diagnostic,
+  decodeSource,
+  diagnosticsToJson,
+  lineIndex,
+  print,
+  renderDiagnostics,
+} from '@ptx2spirv/ast';
 export * from '@ptx2spirv/codegen';
 export type { InstructionDeclaration } from '@ptx2spirv/instructions';
-export type { IrModule } from '@ptx2spirv/ir';
+export { describeFault, type FaultKind, formatOutput, type IrModule } from '@ptx2spirv/ir';
 export { PARSER_LIMITS, parse } from '@ptx2spirv/parser';
 export { disassemble } from '@ptx2spirv/spirv';

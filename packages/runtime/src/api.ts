@@ -1,6 +1,5 @@
 // What a program sees of a device. It is the same for every API, and every call returns once its work is done.
-import type { DeviceProfile, Diagnostic, LaunchDescription } from '@ptx2spirv/compiler';
-import type { CompileOptions } from './pending.js';
+import type { CompileOptions, DeviceProfile, Diagnostic, LaunchDescription } from '@ptx2spirv/compiler';
 
 /** How a device is driven. `cuda` hands the PTX itself to NVIDIA's driver, and `interpreter` needs no driver. */
 export type DeviceApi = 'opencl' | 'vulkan' | 'cuda' | 'interpreter';
@@ -40,8 +39,12 @@ export interface Device {
   load(ptx: string | Uint8Array, options?: LoadOptions): Module;
   /** Loads what `compile` made earlier for this device's target. */
   loadSpirv(words: Uint32Array, description: LaunchDescription): Module;
-  /** Allocates so many zero bytes, or a copy of an array. The address is a multiple of 256. */
-  allocate(contents: number | ArrayBufferView): DeviceBuffer;
+  /**
+   * Allocates so many zero bytes, or a copy of an array. The address is a multiple of 256.
+   *
+   * @param name - What the interpreter calls the buffer when a kernel runs past its end.
+   */
+  allocate(contents: number | ArrayBufferView, name?: string): DeviceBuffer;
   /** Frees the device, with every module and buffer that it still holds. */
   close(): void;
 }

@@ -93,13 +93,13 @@ export function checkedDevice(driver: Driver, info: DeviceInfo, print: (text: Ui
       }
       return checkedModule(driver.loadSpirv(words, description));
     },
-    allocate(contents): DeviceBuffer {
+    allocate(contents, name): DeviceBuffer {
       checkOpen();
       const size = ArrayBuffer.isView(contents) ? contents.byteLength : contents;
       if (!Number.isSafeInteger(size) || size < 0) {
         throw new RuntimeError('invalid', `allocate takes a typed array or a number of bytes, not ${size}`);
       }
-      const allocation = driver.allocate(size);
+      const allocation = driver.allocate(size, name);
       const held = hold(allocation, 'buffer');
       const buffer = Object.assign(checkedMemory(allocation, held.checkAlive), { free: () => held.free() });
       if (ArrayBuffer.isView(contents)) buffer.write(contents);

@@ -40,7 +40,7 @@ export interface Driver {
   readonly profile?: DeviceProfile;
   readonly limits: LaunchLimits;
   /** Zeroed memory. */
-  allocate(size: number): Allocation;
+  allocate(size: number, name?: string): Allocation;
   load(ptx: string | Uint8Array, options: LoadOptions): DriverModule;
   loadSpirv?(words: Uint32Array, description: LaunchDescription): DriverModule;
   close(): void;

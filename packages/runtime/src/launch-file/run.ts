@@ -56,7 +56,7 @@ export function runLaunchFile(file: LaunchFile, device: Device, options: RunOpti
   const module = device.load(file.ptx, { ...rest, kernels });
   const buffers = new Map<string, DeviceBuffer>();
   try {
-    for (const [name, { size }] of file.buffers) buffers.set(name, device.allocate(size));
+    for (const [name, { size }] of file.buffers) buffers.set(name, device.allocate(size, name));
     for (const [name, contents] of file.buffers) buffers.get(name)!.write(expand(contents, buffers));
     writeGlobals(module, file.globals);
     const launches = file.launches.map((launch) => ({

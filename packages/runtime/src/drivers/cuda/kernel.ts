@@ -1,5 +1,5 @@
 // Has NVIDIA's driver compile PTX, and queues launches of its kernels.
-import { decodeSource } from '../../pending.js';
+import { decodeSource } from '@ptx2spirv/compiler';
 import koffi from 'koffi';
 import type { CheckedLaunch } from '../driver.js';
 import { cString, type Handle, receive64 } from '../native.js';

@@ -1,11 +1,11 @@
 // Loads and launches a SPIR-V module from its launch description and nothing else, as any host program can.
 import {
+  compile,
   type Diagnostic,
   type HiddenArgumentKind,
   type KernelDescription,
   type LaunchDescription,
 } from '@ptx2spirv/compiler';
-import { compile } from '../../pending.js';
 import { encodeScalar } from '../../checked/arguments.js';
 import { RuntimeError } from '../../errors.js';
 import { refusal, unresolvedImports } from '../compiled.js';

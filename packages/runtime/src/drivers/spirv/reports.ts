@@ -1,22 +1,19 @@
 // What kernels tell the host: the fault record and the output buffer.
-import { type KernelDescription, type LaunchDescription } from '@ptx2spirv/compiler';
-import { readOutput } from '../../pending.js';
+import {
+  describeFault,
+  type FaultKind,
+  formatOutput,
+  type KernelDescription,
+  type LaunchDescription,
+} from '@ptx2spirv/compiler';
 import { bytesOf } from '../../checked/arguments.js';
-import { RuntimeError } from '../../errors.js';
+import { faultError, printOutput } from '../compiled.js';
 import type { CheckedLaunch, Triple } from '../driver.js';
 import { GrowingAllocation, type Program, type SpirvDevice } from './device.js';
 
 const FAULT_RECORD_BYTES: number = 16;
 const OUTPUT_HEADER_BYTES: number = 8;
 const OUTPUT_CAPACITY: number = 8 * 2 ** 20;
-
-const FAULT_PHRASES: Readonly<Record<string, string>> = {
-  trap: 'trapped',
-  assertion: 'failed an assertion',
-  stackOverflow: 'overflowed its stack',
-  badCall: 'called through a pointer that leads to no function of that signature',
-  badBranch: 'branched by an index outside its list of targets',
-};
 
 function coordinates(index: number, [x, y]: Triple): string {
   return `(${index % x}, ${Math.floor(index / x) % y}, ${Math.floor(index / (x * y))})`;
@@ -56,18 +53,18 @@ export class Reports {
   /** After `launches` have run: prints their text, throws their fault, and leaves both clear for the next. */
   collect(launches: readonly CheckedLaunch[], print: (text: Uint8Array) => void): void {
     const output = this.#takeOutput();
-    if (output !== undefined && output.text.length > 0) print(output.text);
+    if (output !== undefined) printOutput(output, print);
     const [number, thread, block] = this.#takeFault();
     if (number === 0) return;
-    const { kind, line } = this.#description.faults[number - 1] ?? { kind: 'unknown', line: 0 };
+    const fault = this.#description.faults.at(number - 1);
+    if (fault === undefined)
+      throw faultError('a kernel wrote over the fault record, which lies outside its buffers', 0);
     const [launch] = launches;
     const who =
       launches.length === 1
         ? `thread ${coordinates(thread, launch.block)} of block ${coordinates(block, launch.grid)} of ${launch.kernel}`
         : 'a timed launch';
-    const detail = output?.assertions[0] === undefined ? '' : `: ${output.assertions[0]}`;
-    const place = line > 0 ? { line } : undefined;
-    throw new RuntimeError('fault', `${who} ${FAULT_PHRASES[kind] ?? `stopped (${kind})`}${detail}`, { place });
+    throw faultError(`${who} ${describeFault(fault.kind as FaultKind, output?.assertion)}`, fault.line);
   }
 
   free(): void {
@@ -75,7 +72,7 @@ export class Reports {
     this.#output.free();
   }
 
-  #takeOutput(): ReturnType<typeof readOutput> | undefined {
+  #takeOutput(): ReturnType<typeof formatOutput> | undefined {
     if (!this.#outputInUse) return undefined;
     this.#outputInUse = false;
     const output = this.#output.reserve(OUTPUT_HEADER_BYTES);
@@ -83,7 +80,7 @@ export class Reports {
     output.read(0, bytesOf(used));
     const bytes = new Uint8Array(OUTPUT_HEADER_BYTES + Math.min(used[0], OUTPUT_CAPACITY));
     output.read(0, bytes);
-    return readOutput(bytes);
+    return formatOutput(bytes);
   }
 
   #takeFault(): Uint32Array {

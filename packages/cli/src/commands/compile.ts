@@ -1,0 +1,129 @@
+// `ptx2spirv compile`: PTX files to SPIR-V and launch descriptions, or to the text of a stage.
+import { basename, join, resolve } from 'node:path';
+import {
+  type CompileOptions,
+  check,
+  compile,
+  type DeviceProfile,
+  type Diagnostic,
+  decodeSource,
+  disassemble,
+  type LaunchDescription,
+  parse,
+  print,
+} from '@ptx2spirv/compiler';
+import { type CompilerFlags, compilerOptions } from '../compiler-options.js';
+import { eachInput } from '../each-input.js';
+import { usageFailure } from '../failure.js';
+import {
+  isFolder,
+  isSameFile,
+  isStream,
+  type Output,
+  type Source,
+  STANDARD_STREAM,
+  toJson,
+  writeOutputs,
+} from '../files.js';
+import { watchPasses } from '../pass-watcher.js';
+import type { Reporter } from '../reporter.js';
+import { inWorker } from '../worker/client.js';
+
+const EXTENSIONS = { spv: '.spv', asm: '.spvasm', ir: '.ir', ast: '.ast' } as const;
+
+export interface CompileFlags extends CompilerFlags {
+  readonly output?: string;
+  readonly description?: string;
+  readonly device?: string;
+  readonly emit: keyof typeof EXTENSIONS;
+}
+
+interface Product {
+  readonly contents?: Output[1];
+  readonly description?: LaunchDescription;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+function outputFor(input: string, several: boolean, { output, emit }: CompileFlags): string {
+  const renamed = `${input === STANDARD_STREAM ? 'stdin' : input.replace(/\.ptx$/i, '')}${EXTENSIONS[emit]}`;
+  if (output === undefined) return emit === 'spv' && input !== STANDARD_STREAM ? renamed : STANDARD_STREAM;
+  return !isStream(output) && (several || isFolder(output)) ? join(output, basename(renamed)) : output;
+}
+
+function planOutputs(inputs: readonly string[], flags: CompileFlags): string[] {
+  const several = inputs.length > 1;
+  if (several && flags.description !== undefined) throw usageFailure('--description takes one input file');
+  if (several && flags.output?.endsWith('.spv')) throw usageFailure('with several input files, -o names a folder');
+  const taken = new Map<string, string>();
+  return inputs.map((input) => {
+    const output = outputFor(input, several, flags);
+    if (isSameFile(input, output)) throw usageFailure(`the output would replace the input ${input}`);
+    if (output === STANDARD_STREAM && flags.emit === 'spv' && (several || process.stdout.isTTY)) {
+      const problem = several
+        ? 'several modules cannot share standard output'
+        : 'SPIR-V is binary, and standard output is a terminal';
+      throw usageFailure(problem, 'name a place with -o, or ask for text with --emit asm');
+    }
+    const rival = isStream(output) ? undefined : taken.get(resolve(output));
+    if (rival !== undefined) throw usageFailure(`${rival} and ${input} would both be written to ${output}`);
+    taken.set(resolve(output), input);
+    return output;
+  });
+}
+
+/** The contents of the output, and the launch description if the stage has one. */
+function produce(source: Source, options: CompileOptions, emit: CompileFlags['emit']): Product {
+  if (emit === 'ast') {
+    const { diagnostics } = check(source.bytes, options);
+    return { contents: print(parse(decodeSource(source.bytes)).module), diagnostics };
+  }
+  let printLast: (() => string) | undefined;
+  const afterPass: CompileOptions['afterPass'] = (name, printProgram, module) => {
+    options.afterPass?.(name, printProgram, module);
+    if (emit === 'ir') printLast = printProgram;
+  };
+  const { words, description, diagnostics } = compile(source.bytes, { ...options, afterPass });
+  if (words === undefined) return { diagnostics };
+  if (emit === 'ir') return { contents: printLast!(), diagnostics };
+  return { contents: emit === 'spv' ? words : disassemble(words), description, diagnostics };
+}
+
+function compileOne(
+  source: Source,
+  output: string,
+  options: CompileOptions,
+  flags: CompileFlags,
+  reporter: Reporter,
+): void {
+  const watcher = watchPasses(flags, reporter);
+  const { contents, description, diagnostics } = produce(
+    source,
+    { ...options, sourceName: source.path, afterPass: watcher.afterPass },
+    flags.emit,
+  );
+  watcher.finish('emit');
+  reporter.diagnostics(source, diagnostics, flags.timePasses);
+  if (contents === undefined || diagnostics.some(({ severity }) => severity === 'error')) return;
+  const outputs: Output[] = [[output, contents]];
+  const descriptionPath = flags.description ?? (isStream(output) ? undefined : `${output}.json`);
+  if (description !== undefined && descriptionPath !== undefined) outputs.push([descriptionPath, toJson(description)]);
+  reporter.clearProgress();
+  writeOutputs(outputs);
+}
+
+async function profileOf(device: string): Promise<DeviceProfile> {
+  const profile = await inWorker('profile', device);
+  if (profile === undefined) throw usageFailure(`${device} runs no SPIR-V, so there is nothing to compile for`);
+  return profile;
+}
+
+export async function compileCommand(
+  inputs: readonly string[],
+  flags: CompileFlags,
+  reporter: Reporter,
+): Promise<void> {
+  const outputs = planOutputs(inputs, flags);
+  const given = await compilerOptions(flags, reporter);
+  const options = flags.device === undefined ? given : { ...given, profile: await profileOf(flags.device) };
+  await eachInput(inputs, reporter, (source, index) => compileOne(source, outputs[index], options, flags, reporter));
+}

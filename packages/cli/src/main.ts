@@ -1,0 +1,187 @@
+// The command line: its commands, options and help.
+import { passNames } from '@ptx2spirv/compiler';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { checkCommand } from './commands/check.js';
+import { compileCommand } from './commands/compile.js';
+import { devicesCommand } from './commands/devices.js';
+import { inspectCommand } from './commands/inspect.js';
+import { runCommand } from './commands/run.js';
+import { EXIT, type ExitStatus, toFailure } from './failure.js';
+import { Reporter } from './reporter.js';
+import { WORKER_FLAG } from './worker/client.js';
+
+const DEVICE_HELP: string = `
+A DEVICE is opencl, vulkan, cuda (NVIDIA's driver running the PTX itself) or
+interpreter, with an optional :TEXT to look for in the device's name, vendor or
+driver, as in opencl:intel.`;
+
+const STATUS_HELP: string = `
+Exit status:
+  0   done
+  1   invalid input, a kernel fault, or devices that differ
+  2   wrong usage, or a missing file or device
+  3   valid PTX that is not supported
+  70  a bug in ptx2spirv`;
+
+const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  ptx2spirv ${line}`).join('\n')}`;
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function positiveInteger(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a positive integer.');
+}
+
+function passName(name: string, earlier?: string[]): string[] {
+  const names = [...new Set([...passNames('vulkan'), ...passNames('opencl')])];
+  if (name === 'all' || names.includes(name)) return collect(name, earlier);
+  throw new InvalidArgumentError(`The passes are ${names.join(', ')}.`);
+}
+
+function addReadingOptions(command: Command): Command {
+  return command
+    .option('--plugin <module>', 'add or replace instructions from a package or a file (repeatable)', collect)
+    .addOption(new Option('--diagnostics <format>', 'how to write errors').choices(['text', 'json']).default('text'));
+}
+
+function addCompilerOptions(command: Command): Command {
+  command
+    .optionsGroup('Compiler options:')
+    .addOption(
+      new Option('--target <target>', 'the API to compile for (default: opencl)').choices(['opencl', 'vulkan']),
+    )
+    .option('--profile <file>', 'compile for the device that `devices --json` described')
+    .option('--kernel <name>', 'compile only this kernel and what it reaches (repeatable)', collect)
+    .option('--strict-float', 'keep subnormals exact even on a device that flushes them')
+    .option('--stack-bytes <bytes>', "the size of each thread's stack for recursion and alloca", positiveInteger);
+  return addReadingOptions(command);
+}
+
+function addTranslationOptions(command: Command): Command {
+  return addCompilerOptions(command)
+    .option('--skip-unsupported', 'leave out the kernels that cannot be compiled, and name them')
+    .option('-g, --debug', 'keep names and source lines in the SPIR-V')
+    .option('--print-after <pass>', 'print the program after a pass, or after "all" (repeatable)', passName)
+    .option('--time-passes', 'print how long each pass took');
+}
+
+/** `perform` is given the chosen command's work, with the format of its diagnostics. */
+function defineProgram(
+  perform: (format: 'text' | 'json', work: (reporter: Reporter) => Promise<void>) => Promise<void>,
+): Command {
+  const program = new Command('ptx2spirv')
+    .description(manifest.description)
+    .version(manifest.version)
+    .showHelpAfterError('(add --help to see the usage)')
+    .addHelpText('after', `${examples('compile kernel.ptx', 'run launch.json', 'help compile')}\n${STATUS_HELP}`)
+    .exitOverride();
+
+  const action =
+    <Operand, Flags>(command: (operand: Operand, flags: Flags, reporter: Reporter) => Promise<void>) =>
+    (operand: Operand, flags: Flags & { diagnostics?: 'text' | 'json' }) =>
+      perform(flags.diagnostics ?? 'text', (reporter) => command(operand, flags, reporter));
+
+  addTranslationOptions(
+    program
+      .command('compile')
+      .description('compile PTX to SPIR-V and a launch description')
+      .argument('<files...>', 'PTX files, or - for standard input')
+      .option(
+        '-o, --output <path>',
+        'a file, a folder for several inputs, or - for standard output (default: FILE.spv beside FILE.ptx)',
+      )
+      .option('--description <file>', 'where to write the launch description (default: the output plus .json)')
+      .addOption(
+        new Option('--emit <stage>', 'what to write; text goes to standard output by default')
+          .choices(['spv', 'asm', 'ir', 'ast'])
+          .default('spv'),
+      )
+      .addOption(
+        new Option('--device <device>', "compile for one of this machine's devices").conflicts(['profile', 'target']),
+      ),
+  )
+    .addHelpText(
+      'after',
+      examples(
+        'compile kernel.ptx --target vulkan -o kernel.spv',
+        'compile kernel.ptx --emit asm',
+        'compile *.ptx -o build --skip-unsupported',
+      ),
+    )
+    .action(action(compileCommand));
+
+  addReadingOptions(
+    program
+      .command('check')
+      .description('say whether files are valid PTX, supported or not')
+      .argument('<files...>', 'PTX files, or - for standard input'),
+  ).action(action(checkCommand));
+
+  addTranslationOptions(
+    program
+      .command('run')
+      .description('compile and run a launch file')
+      .argument('<launch>', 'a launch file; `inspect --launch` writes one to start from')
+      .option('--device <device>', 'where to run (default: the best device that can)')
+      .option('--out <folder>', 'write each buffer to NAME.bin there, instead of printing its start')
+      .option('--compare <device>', 'also run on this device, and show where the buffers differ')
+      .option(
+        '--repeat <count>',
+        'after a warm-up, time the launches so many times and print the median',
+        positiveInteger,
+      )
+      .option('--json', 'print the device, time and differences as JSON'),
+  )
+    .addHelpText(
+      'after',
+      `${DEVICE_HELP}\n${examples('run launch.json --out results', 'run launch.json --device vulkan --compare cuda', 'run launch.json --repeat 20 --json')}`,
+    )
+    .action(action(runCommand));
+
+  addCompilerOptions(
+    program
+      .command('inspect')
+      .description("list a module's kernels and what they need")
+      .argument('<file>', 'a PTX file, or - for standard input')
+      .option('--json', 'print the list as JSON')
+      .option('--launch <file>', 'instead, write a starting launch file for the only kernel, or that of --kernel'),
+  )
+    .addHelpText(
+      'after',
+      examples('inspect kernel.ptx --target vulkan', 'inspect kernel.ptx --kernel saxpy --launch launch.json'),
+    )
+    .action(action(inspectCommand));
+
+  program
+    .command('devices')
+    .description('list what --device can name, best first')
+    .argument('[device]', 'list only the matches')
+    .option('--json', "print JSON with each device's profile, for `compile --profile`")
+    .addHelpText('after', `${DEVICE_HELP}\n${examples('devices vulkan --json > profile.json')}`)
+    .action(action(devicesCommand));
+  return program;
+}
+
+export async function main(args: readonly string[]): Promise<ExitStatus> {
+  if (args[0] === WORKER_FLAG) {
+    // Only a worker loads the runtime, and with it koffi and the interpreter.
+    await (await import('./worker/serve.js')).serve();
+    return EXIT.done;
+  }
+  let status: ExitStatus = EXIT.done;
+  const program = defineProgram(async (format, work) => {
+    const reporter = new Reporter(format);
+    await work(reporter).catch((error: unknown) => reporter.failure(toFailure(error)));
+    reporter.finish();
+    status = reporter.status;
+  });
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  }
+}
