@@ -98,7 +98,7 @@ describe('structureControlFlow', () => {
         });
         expect(results).toEqual(results.map((_, thread) => walkGraph(graph, thread)));
       }),
-      { numRuns: Number(process.env.RUNS ?? 150) },
+      { numRuns: 200 },
     );
   });
 
@@ -118,7 +118,7 @@ describe('structureControlFlow', () => {
   });
 
   test.each(Object.keys(longGraphs(1)))('keeps a long chain of %s shallow, small and right', (shape) => {
-    const size = Number(process.env.SIZE ?? 100);
+    const size = 400;
     const kernel = structured(longGraphs(size)[shape]);
     expect(deepestNesting(kernel)).toBeLessThan(72);
     expect(kernel.blocks.length).toBeLessThan(size * 10);

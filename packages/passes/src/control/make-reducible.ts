@@ -5,14 +5,19 @@ import {
   type Block,
   Builder,
   createRegister,
+  createValue,
   findPredecessors,
   type IrFunction,
   type IrModule,
   orderBlocks,
   postorder,
+  type Register,
+  replaceUses,
+  type Type,
+  type Value,
 } from '@ptx2spirv/ir';
 import { promoteRegisters } from '../ssa/build-ssa.js';
-import { demoteValues } from '../ssa/demote-values.js';
+import { demoteUndominated } from '../ssa/demote-values.js';
 
 /** Cycles deeper than this share one loop. That bounds the rounds, and keeps within what drivers can nest. */
 const DEEPEST_LOOP: number = 32;
@@ -36,21 +41,25 @@ function reduceFunction(module: IrModule, owner: IrFunction): void {
   orderBlocks(owner);
   if (owner.blocks.every(({ id, end }) => end.targets.every((target) => target.id > id))) return;
   const backEdges: BackEdges = new Map();
-  let demoted = false;
+  const replacements: (Value | undefined)[] = [];
+  const count = owner.blocks.length;
   for (let depth = 1; depth <= DEEPEST_LOOP; depth++) {
     const predecessors = findPredecessors(owner);
     const cycles = findCycles(owner, predecessors, backEdges, depth === DEEPEST_LOOP);
     if (cycles.length === 0) break;
     for (const cycle of cycles) {
-      if (cycle.entries.length > 1 && !demoted) {
-        demoteValues(owner);
-        demoted = true;
-      }
-      const header = cycle.entries.length > 1 ? addDispatcher(module, owner, cycle, predecessors) : cycle.entries[0];
-      backEdges.set(header, cycle.members);
+      const { entries, members } = cycle;
+      const header =
+        entries.length === 1
+          ? entries[0]
+          : addDispatcher(new Builder(module, owner), cycle, predecessors, replacements);
+      backEdges.set(header, members);
     }
   }
-  if (demoted) promoteRegisters(owner);
+  if (owner.blocks.length === count) return;
+  replaceUses(owner, replacements);
+  demoteUndominated(owner);
+  promoteRegisters(owner);
 }
 
 /** Kosaraju's method. With `innermost`, the heads of the cycles inside a cycle count as entries too. */
@@ -88,25 +97,43 @@ function findCycles(owner: IrFunction, predecessors: Block[][], backEdges: BackE
   return cycles;
 }
 
-/** Sends every edge to an entry through one new block, and gives that block. */
-function addDispatcher(module: IrModule, owner: IrFunction, cycle: Cycle, predecessors: Block[][]): Block {
-  const builder = new Builder(module, owner);
+/** Sends every edge to an entry through one new block, and gives that block. The entries' phis are replaced. */
+function addDispatcher(
+  builder: Builder,
+  { entries, members }: Cycle,
+  predecessors: Block[][],
+  replacements: (Value | undefined)[],
+): Block {
+  const owner = builder.function;
   const selector = createRegister(owner, 'i32');
   const dispatcher = builder.createBlock();
   builder.block = dispatcher;
-  builder.end('switch', [builder.get(selector)], [...cycle.entries]);
+  builder.end('switch', [builder.get(selector)], [...entries]);
 
-  const indices = new Map(cycle.entries.map((entry, index) => [entry, index]));
-  for (const from of new Set(cycle.entries.flatMap((entry) => predecessors[entry.id]))) {
-    from.end.targets = from.end.targets.map((target) => {
-      const index = indices.get(target);
-      if (index === undefined) return target;
+  // Only one entry's phis are on their way at a time, so all share registers. With their own, the dispatcher
+  // would have a phi for each of them, with an operand for every edge.
+  const carriers = new Map<string, Register>();
+  const detours = new Map<Block, Map<Block, Block>>();
+  entries.forEach((entry, index) => {
+    for (const from of predecessors[entry.id]) {
       builder.block = builder.createBlock();
       builder.set(selector, index);
       builder.jump(dispatcher);
-      if (cycle.members.has(from)) cycle.members.add(builder.block);
-      return builder.block;
+      if (members.has(from)) members.add(builder.block);
+      detours.set(from, (detours.get(from) ?? new Map<Block, Block>()).set(entry, builder.block));
+    }
+    const reads = entry.phis.map((phi, place): Value => {
+      const carrier = carriers.get(`${phi.type} ${place}`) ?? createRegister(owner, phi.type as Type);
+      carriers.set(`${phi.type} ${place}`, carrier);
+      phi.data.forEach((from, edge) => {
+        builder.block = detours.get(from)?.get(entry) as Block;
+        builder.set(carrier, phi.operands[edge]);
+      });
+      return (replacements[phi.id] = createValue(owner, 'get', phi.type, [], carrier, phi.line));
     });
-  }
+    entry.body = reads.concat(entry.body);
+    entry.phis = [];
+  });
+  for (const [{ end }, detour] of detours) end.targets = end.targets.map((target) => detour.get(target) ?? target);
   return dispatcher;
 }

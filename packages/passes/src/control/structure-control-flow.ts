@@ -6,7 +6,6 @@ import {
   createBlock,
   createTerminator,
   createValue,
-  findDominators,
   findLoops,
   findPredecessors,
   type IrFunction,
@@ -16,7 +15,7 @@ import {
 } from '@ptx2spirv/ir';
 import { removeDeadInstructions } from '../cleanup/remove-dead-code.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
-import { demotePhis, demoteValues } from '../ssa/demote-values.js';
+import { demotePhis, demoteUndominated } from '../ssa/demote-values.js';
 import { Structurer } from './structurer.js';
 
 /**
@@ -43,8 +42,7 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
   orderBlocks(owner);
   if (structurer.selector !== undefined) {
     // Behind a guard, a block may no longer be dominated by what it uses, though no thread can tell.
-    const dominators = findDominators(owner);
-    demoteValues(owner, (home, user) => !dominators.dominates(home, user));
+    demoteUndominated(owner);
     forgetAtHeaders(owner);
   }
   promoteRegisters(owner);

@@ -88,6 +88,10 @@ export class Structurer {
     });
     const flows = [...arms.values()];
     if (flows.length <= 1) return flows[0];
+    // The lightest arm goes first. If it never reaches the merge block, the heavy one need not nest.
+    const weigh = (arm: Flow): number =>
+      arm.ready.length > 0 ? this.plan.weights[arm.ready[0].id] : this.isLeaving(arm) ? -1 : 0;
+    flows.reverse().sort((first, second) => weigh(second) - weigh(first));
     // Threads that take a case by different values need not run it together.
     const last = arms.get(block.end.targets.at(-1) as Block);
     const mustDefer = this.convergent && block.end.kind === 'switch';
@@ -108,14 +112,12 @@ export class Structurer {
     taken.selected = true;
     taken.edges = [{ from: header, slot: 0 }];
     flow.edges = [{ from: header, slot: 1 }];
-    return this.openSelection(header, [taken, flow], []);
+    // Were the rest to guard another block first, the selections could be closed early with nothing placed.
+    return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow], []);
   }
 
-  /** The lightest arm goes first. If it never reaches the merge block, the heavy one need not nest. */
-  private openSelection(header: Block, arms: Flow[], deferred: Flow[]): Flow {
-    const weigh = (arm: Flow): number =>
-      arm.ready.length > 0 ? this.plan.weights[arm.ready[0].id] * arm.ready.length : this.isLeaving(arm) ? -1 : 0;
-    const waiting = arms.sort((first, second) => weigh(first) - weigh(second)).reverse();
+  /** Begins the last of the arms. */
+  private openSelection(header: Block, waiting: Flow[], deferred: Flow[]): Flow {
     const first = waiting.pop() as Flow;
     this.open.push({
       kind: 'selection',

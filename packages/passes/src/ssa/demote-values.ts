@@ -3,6 +3,8 @@
 import {
   createRegister,
   createValue,
+  type DominatorTree,
+  findDominators,
   findHomes,
   type IrFunction,
   type Register,
@@ -10,6 +12,12 @@ import {
   type Type,
   type Value,
 } from '@ptx2spirv/ir';
+
+/** Like `demoteValues`, after edges have moved: only for the values that no longer dominate their uses. */
+export function demoteUndominated(owner: IrFunction): void {
+  const dominators = findDominators(owner);
+  demoteValues(owner, (home, user) => !dominators.dominates(home, user));
+}
 
 /**
  * Sends phis, and values that are used outside their block, through registers. A `share` stays with its peeks.
@@ -63,10 +71,16 @@ export function demoteValues(owner: IrFunction, only?: (home: number, user: numb
 /** Each phi becomes a register that its predecessors set last and its block reads first. */
 export function demotePhis(owner: IrFunction): void {
   const replacements = new Array<Value | undefined>(owner.valueCount).fill(undefined);
+  let dominators: DominatorTree | undefined;
   for (const block of owner.blocks) {
     if (block.phis.length === 0) continue;
+    dominators ??= findDominators(owner);
+    const above = owner.blocks[Math.max(dominators.parents[block.id], 0)];
     const reads = block.phis.map((phi): Value => {
       const register = createRegister(owner, phi.type as Type);
+      // This says where the register's life begins, so that it gets no phis outside.
+      const anything = createValue(owner, 'undefined', phi.type, [], undefined, 0);
+      above.body.push(createValue(owner, 'set', 'void', [anything], register, phi.line));
       phi.data.forEach((from, index) => {
         from.body.push(createValue(owner, 'set', 'void', [phi.operands[index]], register, phi.line));
       });
@@ -77,5 +91,5 @@ export function demotePhis(owner: IrFunction): void {
     block.body = reads.concat(block.body);
     block.phis = [];
   }
-  replaceUses(owner, replacements);
+  if (dominators !== undefined) replaceUses(owner, replacements);
 }

@@ -17,19 +17,23 @@ export function placePhis(owner: IrFunction, dominators: DominatorTree): (Regist
   const earliestReach = findEarliestReach(predecessors);
   const placed = new Array<Register[] | undefined>(owner.blocks.length).fill(undefined);
   const lastPlaced = new Int32Array(owner.blocks.length).fill(-1);
+  const isBelow = (id: number, above: number): boolean => id !== above && dominators.dominates(above, id);
 
   for (const register of owner.registers) {
     const pending = setters[register.id];
     const reads = readers[register.id];
     if (pending === undefined || reads === undefined) continue;
-    // Compilers' PTX is nearly in SSA form already, so this is the usual case.
-    if (pending.length === 1 && reads.every((id) => id !== pending[0] && dominators.dominates(pending[0], id)))
-      continue;
     const lastRead = reads[reads.length - 1];
+    // A register that one block sets ahead of every read is dead outside that block's subtree.
+    const candidate = pending.findLast((id) => isBelow(reads[0], id) && isBelow(lastRead, id));
+    const scope = candidate !== undefined && reads.every((id) => isBelow(id, candidate)) ? candidate : undefined;
+    // Compilers' PTX is nearly in SSA form already, so this is the usual case.
+    if (scope !== undefined && pending.length === 1) continue;
     for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
       for (const join of frontiers[id]) {
         // Without the second test, an exit that every block can take would get a phi for every register.
         if (lastPlaced[join] === register.id || earliestReach[join] > lastRead) continue;
+        if (scope !== undefined && !isBelow(join, scope)) continue;
         lastPlaced[join] = register.id;
         (placed[join] ??= []).push(register);
         pending.push(join);
