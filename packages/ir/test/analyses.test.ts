@@ -11,14 +11,12 @@ import {
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
-const anyGraph = fc
-  .integer({ min: 2, max: 14 })
-  .chain((count) =>
-    fc.array(fc.array(fc.integer({ min: 1, max: count - 1 }), { maxLength: 3 }), {
-      minLength: count,
-      maxLength: count,
-    }),
-  );
+const anyGraph = fc.integer({ min: 2, max: 14 }).chain((count) =>
+  fc.array(fc.array(fc.integer({ min: 1, max: count - 1 }), { maxLength: 3 }), {
+    minLength: count,
+    maxLength: count,
+  }),
+);
 
 function functionOf(graph: number[][]) {
   const owner = createFunction(createModule(), 'graph');
