@@ -28,3 +28,8 @@ export { printMatched } from './source/print-matched.js';
 export type * from './source/typed-arguments.js';
 export { emulateFeatures, type FeatureOptions } from './features/emulate-features.js';
 export { expandMissingOperations, type NativeOperations } from './device/expand-missing-operations.js';
+export { lowerReports } from './calls/lower-reports.js';
+export { lowerStack, type StackOptions } from './calls/lower-stack.js';
+export { propagateExits } from './calls/propagate-exits.js';
+export { removeRecursion } from './calls/remove-recursion.js';
+export { resolveIndirectCalls } from './calls/resolve-indirect-calls.js';

@@ -3,6 +3,7 @@
 
 import { type Builder, type IrModule, rewriteInstructions, type Value, type Variable } from '@ptx2spirv/ir';
 import { placeFrom } from './placement.js';
+import { resolveRelocations } from './relocations.js';
 
 /** Gives global and constant variables their offsets, and turns constant accesses into global ones. */
 export function layOutData(module: IrModule): void {
@@ -30,18 +31,9 @@ function placeVariables(module: IrModule, space: 'constant' | 'global', start: n
 
 /** An address in the constant space does not depend on where the block lies, so the host need not patch it. */
 function writeConstantAddresses(variable: Variable): void {
-  variable.relocations = variable.relocations.filter(({ offset, target, addend, generic, firstByte, byteCount }) => {
-    if (generic || target.kind !== 'variable' || target.space !== 'constant') return true;
-    if (variable.initial?.length !== variable.bytes) {
-      const whole = new Uint8Array(variable.bytes);
-      whole.set(variable.initial ?? []);
-      variable.initial = whole;
-    }
-    const address = new Uint8Array(8);
-    new DataView(address.buffer).setBigInt64(0, BigInt((target.offset ?? 0) + addend), true);
-    variable.initial.set(address.subarray(firstByte, firstByte + byteCount), offset);
-    return false;
-  });
+  resolveRelocations(variable, ({ target, generic }) =>
+    !generic && target.kind === 'variable' && target.space === 'constant' ? target.offset : undefined,
+  );
 }
 
 function involvesData(instruction: Value): boolean {

@@ -11,10 +11,15 @@ export function alignUp(offset: number, alignment: number): number {
 }
 
 /**
- * The first address from `offset` that suits a variable. Programs access variables with more alignment
- * than they declare, and get away with it on NVIDIA's hardware, so each gets all that its size can use.
+ * Programs access variables with more alignment than they declare, and get away with it on NVIDIA's
+ * hardware, so each gets all that its size can use.
  */
-export function placeFrom(offset: number, { bytes, alignment }: Variable): number {
+export function alignmentOf({ bytes, alignment }: Variable): number {
   const natural = bytes >= WIDEST_ACCESS || bytes === 0 ? WIDEST_ACCESS : 2 ** (31 - Math.clz32(bytes));
-  return alignUp(offset, Math.max(alignment, natural));
+  return Math.max(alignment, natural);
+}
+
+/** The first address from `offset` that suits a variable. */
+export function placeFrom(offset: number, variable: Variable): number {
+  return alignUp(offset, alignmentOf(variable));
 }

@@ -4,7 +4,7 @@
 import { type Block, type DominatorTree, findPredecessors, type IrFunction, type Register } from '@ptx2spirv/ir';
 
 /** By register id: the blocks that set it, and those that read it before setting it. Both are in order. */
-interface Accesses {
+export interface Accesses {
   readonly setters: (number[] | undefined)[];
   readonly readers: (number[] | undefined)[];
 }
@@ -43,7 +43,8 @@ export function placePhis(owner: IrFunction, dominators: DominatorTree): (Regist
   return placed;
 }
 
-function findAccesses(owner: IrFunction): Accesses {
+/** Where each register is set, and where it is read from an earlier block. */
+export function findAccesses(owner: IrFunction): Accesses {
   const count = owner.registers.length;
   const setters = new Array<number[] | undefined>(count).fill(undefined);
   const readers = new Array<number[] | undefined>(count).fill(undefined);

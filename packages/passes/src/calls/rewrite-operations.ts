@@ -1,0 +1,42 @@
+// Most modules use none of what the passes in this folder lower, and should pay only for a look.
+
+import {
+  type Builder,
+  type IrFunction,
+  type IrModule,
+  type Operation,
+  rewriteInstructions,
+  type Value,
+} from '@ptx2spirv/ir';
+
+/** The functions that hold any of some operations. */
+export function findUsers(module: IrModule, operations: readonly Operation[]): IrFunction[] {
+  const isWanted = ({ operation }: Value): boolean => operations.includes(operation);
+  return [...module.functions.values()].filter(({ blocks }) => blocks.some(({ body }) => body.some(isWanted)));
+}
+
+/** Replaces every instruction that has one of some operations. */
+export function rewriteOperations<Name extends Operation>(
+  module: IrModule,
+  operations: readonly Name[],
+  replace: (instruction: Extract<Value, { operation: Name }>, builder: Builder) => Value | readonly Value[],
+): void {
+  for (const owner of findUsers(module, operations)) {
+    rewriteInstructions(module, owner, (instruction, builder) =>
+      operations.includes(instruction.operation as Name)
+        ? replace(instruction as Extract<Value, { operation: Name }>, builder)
+        : undefined,
+    );
+  }
+}
+
+/** Builds instructions ahead of all others in a function. `build` must not branch. */
+export function atEntry<Result>(builder: Builder, build: () => Result): Result {
+  const [entry] = builder.function.blocks;
+  const { body } = entry;
+  entry.body = [];
+  builder.block = entry;
+  const result = build();
+  entry.body = entry.body.concat(body);
+  return result;
+}
