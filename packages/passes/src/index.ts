@@ -33,3 +33,4 @@ export { lowerStack, type StackOptions } from './calls/lower-stack.js';
 export { propagateExits } from './calls/propagate-exits.js';
 export { removeRecursion } from './calls/remove-recursion.js';
 export { resolveIndirectCalls } from './calls/resolve-indirect-calls.js';
+export { markSpinLoops } from './synchronisation/mark-spin-loops.js';

@@ -16,7 +16,6 @@ import { deferExits } from './fast/defer-exits.js';
 import { lowerFastForm } from './fast/lower-fast-form.js';
 import { useSubgroups } from './fast/native-warps.js';
 import { lowerGeneralForm } from './general/lower-general-form.js';
-import { markSpinLoops } from './mark-spin-loops.js';
 import { findInstructions, isSite } from './sites.js';
 
 /** Why a kernel had to take the slow, general form. */
@@ -31,7 +30,6 @@ export interface GeneralFormNote {
  * Assumes reducible graphs in SSA form, concrete address spaces, and frames that are laid out.
  */
 export function lowerSynchronisation(module: IrModule, device: SynchronisationOptions): GeneralFormNote[] {
-  markSpinLoops(module);
   const synchronising = gatherSites(module);
   const notes: GeneralFormNote[] = [];
   for (const owner of synchronising) {

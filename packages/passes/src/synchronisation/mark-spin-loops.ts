@@ -2,6 +2,7 @@
 // end the wait may never be run, so such loops are marked, and the choice of form takes it from there.
 
 import {
+  type Access,
   type Block,
   calleesFirst,
   createValue,
@@ -12,7 +13,7 @@ import {
 } from '@ptx2spirv/ir';
 import { blocksOf, holds, type Schedule, scheduleBlocks } from './analysis/schedule.js';
 
-/** Puts a `yield` in each loop that can go round unchanged until another thread writes something. */
+/** Puts a `yield` in each loop that can go round unchanged until another thread writes something. Assumes reducible graphs. */
 export function markSpinLoops(module: IrModule): void {
   const pollers = new Set<IrFunction>();
   const polls = (instruction: Value): boolean => mayPoll(instruction, pollers);
@@ -68,7 +69,7 @@ function spins(schedule: Schedule, loop: Loop, polls: (instruction: Value) => bo
 
   // A debug build passes what it polled through its frame.
   const tests = slice(blocks.flatMap(({ end }) => end.operands));
-  const viaFrame = tests.some((value) => value.operation === 'load' && value.data.space === 'local');
+  const viaFrame = tests.some((value) => value.operation === 'load' && mayReadFrame(value.data));
   // Probing a table moves the address on, and retrying a compare-exchange moves what it expects.
   const progresses = (poll: Value): boolean => {
     const isRetry = poll.operation === 'atomic' && poll.data.update === 'compareExchange';
@@ -76,6 +77,10 @@ function spins(schedule: Schedule, loop: Loop, polls: (instruction: Value) => bo
     return slice(moving).some((value) => carried.has(value));
   };
   return (viaFrame ? instructions : tests).some((value) => polls(value) && !progresses(value));
+}
+
+function mayReadFrame({ space, ordering }: Access): boolean {
+  return space === 'local' || (space === 'generic' && ordering === 'weak');
 }
 
 function readsMemory({ operation }: Value): boolean {

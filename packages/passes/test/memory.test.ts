@@ -1,0 +1,119 @@
+import { Interpreter } from '@ptx2spirv/interpreter';
+import { type IrModule, printModule, verifyModule } from '@ptx2spirv/ir';
+import {
+  buildSsa,
+  inferAddressSpaces,
+  layOutData,
+  layOutFrames,
+  layOutShared,
+  removeDeadCode,
+  simplify,
+  splitFrames,
+} from '@ptx2spirv/passes';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { HEADER, lower } from './source-passes.js';
+
+const kernel = (body: string, outside = '') => `${HEADER}${outside}
+.entry main(.param .u64 out) {
+  .local .align 16 .b8 frame[32]; .shared .align 16 .b8 tile[32];
+  .reg .b64 %out, %a, %b, %v; .reg .b32 %low, %high; .reg .pred %p;
+  ld.param.u64 %out, [out];
+  ${body}
+}`;
+
+function legalise(source: string) {
+  const { module } = lower(source);
+  const passes = [buildSsa, simplify, splitFrames, inferAddressSpaces, layOutData, layOutFrames, layOutShared];
+  for (const pass of [...passes, simplify, removeDeadCode]) {
+    pass(module);
+    verifyModule(module);
+  }
+  return module;
+}
+
+function run(module: IrModule, name = 'main') {
+  const interpreter = new Interpreter();
+  const out = interpreter.allocate(256);
+  const launch = { kernel: name, grid: [1], block: [1], sharedBytes: 16, args: [out.address] };
+  expect(interpreter.load(module).launch(launch).fault).toBeUndefined();
+  return new BigUint64Array(out.bytes.slice().buffer);
+}
+
+const resourcesOf = (module: IrModule, name = 'main') => module.functions.get(name)?.kernel?.resources;
+
+test('a frame with constant offsets becomes values, however its accesses overlap', () => {
+  const anyAccess = fc.record({
+    size: fc.constantFrom(1, 2, 4, 8),
+    index: fc.nat(31),
+    stores: fc.option(fc.bigInt(0n, 2n ** 64n - 1n)),
+  });
+  fc.assert(
+    fc.property(fc.array(anyAccess, { maxLength: 20 }), (accesses) => {
+      const lines = accesses.map(({ size, index, stores }, step) => {
+        const address = `[%a+${(index * size) % 32}]`;
+        if (stores !== null) return `mov.b64 %v, ${stores}; st.u${size * 8} ${address}, %v;`;
+        return `ld.u${size * 8} %v, ${address}; st.global.u64 [%out+${step * 8}], %v;`;
+      });
+      const source = kernel(
+        `cvta.local.u64 %a, frame; st.v2.u64 [%a], {1, 2}; st.v2.u64 [%a+16], {3, 4}; ${lines.join('\n')}`,
+      );
+      const module = legalise(source);
+      expect(resourcesOf(module)?.localBytes).toBe(0);
+      expect(run(module)).toEqual(run(lower(source).module));
+    }),
+    { numRuns: 40 },
+  );
+});
+
+test('a frame that is indexed at run time stays in memory', () => {
+  const module = legalise(
+    kernel(
+      'mov.u64 %a, frame; ld.global.u64 %b, [%out]; add.u64 %b, %a, %b; st.local.u64 [%b], 9; ld.local.u64 %v, [%a]; st.global.u64 [%out], %v;',
+    ),
+  );
+  expect([resourcesOf(module)?.localBytes, run(module)[0]]).toEqual([32, 9n]);
+});
+
+const THROUGH_A = 'st.u64 [%a+8], 7; ld.shared.u64 %v, [tile+8]; st.global.u64 [%out], %v;';
+
+test.each([
+  ['an offset', 'ld.global.u64 %b, [%out]; add.u64 %a, %a, %b;', false],
+  ['an alignment', 'add.u64 %a, %a, 15; and.b64 %a, %a, -16;', false],
+  ['memory', 'st.global.u64 [%out+8], %a; ld.volatile.global.u64 %a, [%out+8];', true],
+  ['a choice', 'ld.global.u64 %b, [%out]; setp.eq.u64 %p, %b, 0; selp.b64 %a, %a, %out, %p;', true],
+  [
+    'its two halves',
+    'mov.b64 {%low, %high}, %a; ld.global.u32 %low, [%out]; mov.b64 %b, {%low, %high}; cvt.u32.u64 %low, %a; cvt.u64.u32 %a, %low; add.u64 %a, %a, %b;',
+    true,
+  ],
+  ['a difference', 'sub.u64 %b, %out, %a; sub.u64 %a, %out, %b;', true],
+])('a shared pointer is followed through %s', (_, steps, isTested) => {
+  const module = legalise(kernel(`cvta.shared.u64 %a, tile; ${steps} ${THROUGH_A}`));
+  expect(run(module)[0]).toBe(7n);
+  expect(printModule(module).includes('helper.generic')).toBe(isTested);
+});
+
+test('kernels that call one function agree on where its shared memory lies', () => {
+  const entry = (name: string, bytes: number) => `.entry ${name}(.param .u64 out) {
+    .shared .align 8 .b8 own[${bytes}]; .reg .b64 %out, %v<3>;
+    st.shared.u64 [own], 1; call mark; ld.param.u64 %out, [out];
+    ld.shared.u64 %v0, [own]; ld.shared.u64 %v1, [common]; ld.shared.u64 %v2, [dynamic];
+    st.global.v2.u64 [%out], {%v0, %v1}; st.global.u64 [%out+16], %v2; }`;
+  const module = legalise(`${HEADER}.shared .u64 common; .extern .shared .align 8 .b8 dynamic[];
+    .func mark() { st.shared.u64 [common], 2; st.shared.u64 [dynamic], 3; }
+    ${entry('small', 8)} ${entry('large', 64)}`);
+  for (const name of ['small', 'large']) expect([...run(module, name).subarray(0, 3)]).toEqual([1n, 2n, 3n]);
+  expect(resourcesOf(module, 'small')).toMatchObject({ sharedBytes: 80, usesDynamicShared: true });
+});
+
+test('a constant is reached by its own address and by its generic one', () => {
+  const module = legalise(
+    kernel(
+      `ld.const.u64 %a, [pointer]; ld.const.u64 %v, [%a]; st.global.u64 [%out], %v;
+       cvta.const.u64 %b, %a; ld.u64 %v, [%b]; isspacep.const %p, %b; @%p st.global.u64 [%out+8], %v;`,
+      '.global .u32 other; .const .u64 table[2] = {5, 6}; .const .u64 pointer = table + 8;',
+    ),
+  );
+  expect([...run(module).subarray(0, 2)]).toEqual([6n, 6n]);
+});
