@@ -6,6 +6,7 @@ import {
   buildSsa,
   expandMissingOperations,
   type FloatOptions,
+  fitAccesses,
   type GeneralFormNote,
   inferAddressSpaces,
   layOutData,
@@ -15,6 +16,7 @@ import {
   lowerReports,
   lowerStack,
   lowerSynchronisation,
+  type MemoryReach,
   makeReducible,
   markSpinLoops,
   type NativeOperations,
@@ -56,6 +58,7 @@ const PASSES: readonly Pass[] = [
   ['make-reducible', makeReducible],
   ['lay-out-shared', layOutShared],
   ['expand-missing-operations', (module, { profile }) => expandMissingOperations(module, nativeOperations(profile))],
+  ['fit-accesses', (module, { profile }) => fitAccesses(module, memoryReach(profile)), 'vulkan'],
   ['legalise-floats', (module, context) => legaliseFloats(module, floatOptions(context))],
   ['build-ssa', buildSsa],
   ['simplify', simplify],
@@ -99,5 +102,13 @@ function nativeOperations({ target, features }: DeviceProfile): NativeOperations
     bitReverse: target === 'vulkan' || features.includes('bitInstructions'),
     dotProduct: features.includes('integerDotProduct'),
     atomicFloatAdd: { global: adds('global'), shared: adds('shared') },
+  };
+}
+
+function memoryReach({ features }: DeviceProfile): MemoryReach {
+  return {
+    global: features.includes('storage16') ? (features.includes('storage8') ? 1 : 2) : 4,
+    shared: features.includes('explicitWorkgroupLayout') ? 1 : 'array',
+    local: 'array',
   };
 }

@@ -26,7 +26,7 @@ export type {
 export { normalisePredicates } from './source/normalise-predicates.js';
 export { printMatched } from './source/print-matched.js';
 export type * from './source/typed-arguments.js';
-export { emulateFeatures, type FeatureOptions } from './features/emulate-features.js';
+export { fitAccesses, type MemoryReach } from './device/fit-accesses.js';
 export { expandMissingOperations, type NativeOperations } from './device/expand-missing-operations.js';
 export { lowerReports } from './calls/lower-reports.js';
 export { lowerStack, type StackOptions } from './calls/lower-stack.js';

@@ -15,6 +15,7 @@ import {
   type ValueOf,
 } from '@ptx2spirv/ir';
 import { type Code, type FunctionBuilder, type Id, Op, Scope } from '@ptx2spirv/spirv';
+import { emitLoad, emitStore, type MemoryInstruction } from './accesses.js';
 import { type ExtendedInstructions, emitComputation } from './computations.js';
 import type { ModuleEmitter } from './module-emitter.js';
 import { emitAtomic, emitBallot, emitBarrier, emitFence, emitReduction, emitShuffle } from './synchronisation.js';
@@ -64,10 +65,10 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
 
   protected abstract argument(instruction: ValueOf<'argument'>): Id;
   protected abstract system(name: SystemValue): Id;
-  protected abstract load(instruction: ValueOf<'load'>): Emitted;
-  protected abstract store(instruction: ValueOf<'store'>): void;
-  /** A pointer to the element that an atomic updates. */
-  protected abstract atomicPointer(instruction: ValueOf<'atomic'>): Id;
+  /** A pointer to what an access reaches, taken as these elements. */
+  abstract accessPointer(instruction: MemoryInstruction, element: Type, lanes: number): Id;
+  /** The memory operands of an access that is not atomic. */
+  abstract memoryOperands(instruction: ValueOf<'load' | 'store'>): number[];
   /** A pointer to an i64 of the thread's own that starts at zero, for a device with no clock. */
   protected abstract clockCounter(): Id;
 
@@ -148,9 +149,9 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
   protected instruction(instruction: Value): Emitted {
     switch (instruction.operation) {
       case 'load':
-        return this.load(instruction);
+        return emitLoad(this, instruction);
       case 'store':
-        this.store(instruction);
+        emitStore(this, instruction);
         return 0;
       case 'extract': {
         const [tuple] = instruction.operands;
@@ -170,7 +171,7 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
         return this.code.value(Op.FunctionCall, this.module.resultType(callee.results), values);
       }
       case 'atomic':
-        return emitAtomic(this, instruction, this.atomicPointer(instruction));
+        return emitAtomic(this, instruction, this.accessPointer(instruction, instruction.data.element, 1));
       case 'fence':
         emitFence(this, instruction.data.ordering, instruction.data.scope);
         return 0;
@@ -220,8 +221,9 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
     } else if (kind === 'branch') this.code.statement(Op.BranchConditional, [values[0], labels[0], labels[1]]);
     else if (kind === 'switch') {
       const otherwise = labels[labels.length - 1];
-      const cases = labels.flatMap((label, index) => (label === otherwise ? [] : [index, label]));
-      this.code.statement(Op.Switch, [values[0], otherwise].concat(cases));
+      // SPIR-V wants the values that lead to one label side by side.
+      const cases = [...labels.entries()].filter(([, label]) => label !== otherwise).sort((a, b) => a[1] - b[1]);
+      this.code.statement(Op.Switch, [values[0], otherwise].concat(cases.flat()));
     } else if (kind === 'unreachable') this.code.statement(Op.Unreachable);
     else if (kind === 'exit' && !this.owner.kernel) throw new Error(`${this.owner.name} exits, but is not a kernel`);
     else if (values.length === 0) this.code.statement(Op.Return);

@@ -56,6 +56,10 @@ export interface SpecializationIds {
   readonly blockSize: readonly [number, number, number];
   /** The launch's dynamic shared bytes. */
   readonly dynamicSharedSize: number;
+  /** The kernel's own `sharedBytes`. One array serves all kernels; left alone, it is as large as any needs. */
+  readonly sharedBytes: number;
+  /** The kernel's own `localBytes`, likewise. */
+  readonly localBytes: number;
 }
 
 /** How to launch one kernel. */

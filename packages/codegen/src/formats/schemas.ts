@@ -71,7 +71,14 @@ const kernel: Schema<Launch.KernelDescription> = object<Launch.KernelDescription
   argumentBlock: v.optional(
     object<Launch.ArgumentBlock>({ passing: v.picklist(['pushConstants', 'buffer']), size: count }),
   ),
-  specialization: v.optional(object<Launch.SpecializationIds>({ blockSize: triple, dynamicSharedSize: count })),
+  specialization: v.optional(
+    object<Launch.SpecializationIds>({
+      blockSize: triple,
+      dynamicSharedSize: count,
+      sharedBytes: count,
+      localBytes: count,
+    }),
+  ),
 });
 
 const dataBlock: Schema<Launch.DataBlock> = object<Launch.DataBlock>({

@@ -1,36 +1,21 @@
 // The body of an OpenCL function: its pointers and its accesses. Subclasses say where its needs come from.
 
 import {
-  type Access,
   type Block,
   type IrFunction,
-  integerOfWidth,
   reversePostorder,
   type SystemValue,
+  type Type,
   type Value,
   type ValueOf,
-  widthOf,
 } from '@ptx2spirv/ir';
 import { type Id, MemoryAccess, Op, StorageClass } from '@ptx2spirv/spirv';
+import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
 import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
 import type { Need } from '../emit/needs.js';
-import { atomicOperands, emitFence } from '../emit/synchronisation.js';
 import { OPENCL } from './dialect.js';
 import type { OpenClModuleEmitter } from './module-emitter.js';
 import { BASE, DERIVED, POINTER_SECOND, planPointers, READ_AS_INTEGER } from './pointer-plan.js';
-
-/** Whether an access can be an atomic one. The others that are ordered become volatile, beside a fence. */
-function isAtomic({ ordering, lanes, element, space }: Access): boolean {
-  return ordering !== 'weak' && ordering !== 'volatile' && lanes === 1 && widthOf(element) >= 32 && space !== 'local';
-}
-
-function needsFence({ ordering }: Access): boolean {
-  return ordering !== 'weak' && ordering !== 'volatile' && ordering !== 'relaxed';
-}
-
-function memoryOperands({ ordering, lanes, element }: Access): number[] {
-  return [MemoryAccess.Aligned | (ordering === 'weak' ? 0 : MemoryAccess.Volatile), (widthOf(element) / 8) * lanes];
-}
 
 export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModuleEmitter> {
   readonly #blocks: readonly Block[];
@@ -95,48 +80,12 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
     }
   }
 
-  protected load(instruction: ValueOf<'load'>): Emitted {
-    const access = instruction.data;
-    const { element } = access;
-    if (isAtomic(access)) {
-      const [integer, operands] = this.#atomicAccess(instruction);
-      const bits = this.value(Op.AtomicLoad, integer, operands);
-      return integer === element ? bits : this.value(Op.Bitcast, element, [bits]);
-    }
-    const type = this.module.vectorType(element, access.lanes);
-    const operands = [this.#accessPointer(instruction, type), ...memoryOperands(access)];
-    const loaded =
-      access.lanes === 1 ? this.result(instruction, Op.Load, operands) : this.code.value(Op.Load, type, operands);
-    if (needsFence(access)) emitFence(this, access.ordering, access.scope);
-    return loaded;
+  memoryOperands({ data }: ValueOf<'load' | 'store'>): number[] {
+    return [MemoryAccess.Aligned | (data.ordering === 'weak' ? 0 : MemoryAccess.Volatile), sizeOf(data)];
   }
 
-  protected store(instruction: ValueOf<'store'>): void {
-    const access = instruction.data;
-    const values = this.ids(instruction.operands.slice(1));
-    if (isAtomic(access)) {
-      const [integer, operands] = this.#atomicAccess(instruction);
-      const bits = integer === access.element ? values[0] : this.value(Op.Bitcast, integer, values);
-      this.code.statement(Op.AtomicStore, [...operands, bits]);
-      return;
-    }
-    const type = this.module.vectorType(access.element, access.lanes);
-    const stored = access.lanes === 1 ? values[0] : this.code.value(Op.CompositeConstruct, type, values);
-    if (needsFence(access)) emitFence(this, access.ordering, access.scope);
-    this.code.statement(Op.Store, [this.#accessPointer(instruction, type), stored, ...memoryOperands(access)]);
-  }
-
-  protected atomicPointer(instruction: ValueOf<'atomic'>): Id {
-    return this.#accessPointer(instruction, this.module.type(instruction.data.element));
-  }
-
-  #atomicAccess(instruction: ValueOf<'load' | 'store'>): [Access['element'], Id[]] {
-    const element = integerOfWidth(widthOf(instruction.data.element));
-    const pointer = this.#accessPointer(instruction, this.module.type(element));
-    return [element, [pointer, ...atomicOperands(this, { ...instruction.data, element })]];
-  }
-
-  #accessPointer({ operands, data }: ValueOf<'load' | 'store' | 'atomic'>, pointee: Id): Id {
+  accessPointer({ operands, data }: MemoryInstruction, element: Type, lanes: number): Id {
+    const pointee = this.module.vectorType(element, lanes);
     const [address] = operands;
     const { space } = data;
     let bytes: Id;

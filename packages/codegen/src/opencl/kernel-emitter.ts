@@ -2,7 +2,6 @@
 
 import { integerOfWidth, type KernelParameter, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
 import {
-  BuiltIn,
   Decoration,
   ExecutionMode,
   ExecutionModel,
@@ -12,13 +11,12 @@ import {
   Op,
   StorageClass,
 } from '@ptx2spirv/spirv';
+import { AXES, BUILT_INS, type CoordinateFamily, deriveNeed } from '../emit/coordinates.js';
 import {
   ADDRESS_ARGUMENTS,
-  alignUp,
   describeKernel,
   type KernelFunction,
   type KernelLayout,
-  SCRATCH_ALIGNMENT,
   WARP_SIZE,
 } from '../emit/kernels.js';
 import type { Need } from '../emit/needs.js';
@@ -26,15 +24,7 @@ import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-des
 import { OpenClFunctionEmitter } from './function-emitter.js';
 import type { OpenClModuleEmitter } from './module-emitter.js';
 
-const AXES = ['X', 'Y', 'Z'] as const;
 const WIDEST_ACCESS: number = 16;
-
-const BUILT_INS: Readonly<Record<string, number>> = {
-  thread: BuiltIn.LocalInvocationId,
-  blockSize: BuiltIn.WorkgroupSize,
-  block: BuiltIn.WorkgroupId,
-  gridSize: BuiltIn.NumWorkgroups,
-};
 
 function hiddenArgumentsOf({ kernel }: KernelFunction, needs: ReadonlySet<Need>): HiddenArgumentKind[] {
   const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
@@ -167,12 +157,11 @@ export class KernelEmitter extends OpenClFunctionEmitter {
         return this.value(Op.ConvertPtrToU, 'i64', [module.faultRecord()]);
       case 'dynamicSharedBytes':
         return this.#hidden('dynamicSharedSize') as Id;
-      case 'sharedScratch':
-        return this.#sharedScratch();
-      case 'threadIndex':
-        return this.#threadIndex();
       default:
-        return this.#hidden(ADDRESS_ARGUMENTS[need]) ?? this.#coordinate(need);
+        return (
+          this.#hidden(ADDRESS_ARGUMENTS[need]) ??
+          deriveNeed(this, need, this.#layout.flattenBlock, (family, axis) => this.#place(family, axis))
+        );
     }
   }
 
@@ -188,13 +177,6 @@ export class KernelEmitter extends OpenClFunctionEmitter {
     return this.code.value(Op.Bitcast, module.bytePointer(space), [variable]);
   }
 
-  #sharedScratch(): Id {
-    const { sharedBytes, usesDynamicShared } = this.owner.kernel.resources;
-    if (!usesDynamicShared) return this.word(alignUp(sharedBytes, SCRATCH_ALIGNMENT));
-    const end = [this.need('dynamicSharedBytes'), this.word(sharedBytes + SCRATCH_ALIGNMENT - 1)];
-    return this.value(Op.BitwiseAnd, 'i32', [this.value(Op.IAdd, 'i32', end), this.word(-SCRATCH_ALIGNMENT)]);
-  }
-
   #builtIn(builtIn: number, axis: number): Id {
     const variable = this.module.builtIn(builtIn);
     this.#variables.add(variable);
@@ -202,28 +184,8 @@ export class KernelEmitter extends OpenClFunctionEmitter {
     return this.value(Op.UConvert, 'i32', [this.value(Op.CompositeExtract, 'i64', [vector, axis])]);
   }
 
-  #threadIndex(): Id {
-    if (this.#layout.flattenBlock) return this.#builtIn(BuiltIn.LocalInvocationId, 0);
-    let index = this.need('threadZ');
-    for (const axis of ['Y', 'X'] as const) {
-      const rows = this.value(Op.IMul, 'i32', [index, this.need(`blockSize${axis}`)]);
-      index = this.value(Op.IAdd, 'i32', [rows, this.need(`thread${axis}`)]);
-    }
-    return index;
-  }
-
-  #coordinate(name: Need): Id {
-    const family = name.slice(0, -1);
-    const axis = AXES.findIndex((letter) => name.endsWith(letter));
-    const { requiredBlock, flattenBlock } = this.#layout;
-    if (family === 'thread' && requiredBlock?.[axis] === 1) return this.word(0);
-    if (family === 'blockSize' && requiredBlock !== undefined) return this.word(requiredBlock[axis]);
-    if (family === 'blockSize' && flattenBlock) return this.#hidden(`blockSize${AXES[axis]}`) as Id;
-    if (family !== 'thread' || !flattenBlock) return this.#builtIn(BUILT_INS[family], axis);
-    let rest = this.need('threadIndex');
-    for (const faster of AXES.slice(0, axis))
-      rest = this.value(Op.UDiv, 'i32', [rest, this.need(`blockSize${faster}`)]);
-    const isSlowest = axis === 2 || requiredBlock?.slice(axis + 1).every((size) => size === 1);
-    return isSlowest ? rest : this.value(Op.UMod, 'i32', [rest, this.need(`blockSize${AXES[axis]}`)]);
+  #place(family: CoordinateFamily, axis: number): Id {
+    if (family === 'blockSize' && this.#layout.flattenBlock) return this.#hidden(`blockSize${AXES[axis]}`) as Id;
+    return this.#builtIn(BUILT_INS[family], axis);
   }
 }

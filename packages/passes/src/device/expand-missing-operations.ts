@@ -75,18 +75,12 @@ function sumProducts({ operation, operands }: Value): Expansion {
 
 /** Compares bits, not floats, so that a NaN in memory does not make the loop endless. */
 function addByExchange({ operands: [address, addend], data }: ValueOf<'atomic'>): Expansion {
-  const { space, element, ordering, scope } = data;
+  const { space, element } = data;
   return (builder) => {
-    const seen = builder.register(
-      builder.load(space, integerOfWidth(widthOf(element)), address, { ordering: 'relaxed', scope }),
+    const add = (bits: Value): Value => builder.asInteger(builder.floatAdd(builder.bitcast(bits, element), addend));
+    return builder.bitcast(
+      builder.updateAtomically(space, integerOfWidth(widthOf(element)), address, add, data),
+      element,
     );
-    builder.doWhile(() => {
-      const expected = builder.get(seen);
-      const sum = builder.asInteger(builder.floatAdd(builder.bitcast(expected, element), addend));
-      const found = builder.atomic('compareExchange', space, address, [expected, sum], { ordering, scope });
-      builder.set(seen, found);
-      return builder.notEqual(found, expected);
-    });
-    return builder.bitcast(builder.get(seen), element);
   };
 }

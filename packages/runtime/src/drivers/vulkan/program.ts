@@ -19,6 +19,8 @@ function specializationOf({ kernel, block, sharedBytes }: Dispatch): [id: number
   return [
     ...ids.blockSize.map((id, axis): [number, number] => [id, block[axis]]),
     [ids.dynamicSharedSize, sharedBytes],
+    [ids.sharedBytes, kernel.sharedBytes],
+    [ids.localBytes, kernel.localBytes],
   ];
 }
 

@@ -1,0 +1,57 @@
+// Where a thread stands in the launch, from what the device says. A flattened block is one row of threads to the
+// device, so that its subgroups are the warps; its shape is known apart.
+
+import { BuiltIn, type Id, Op } from '@ptx2spirv/spirv';
+import type { FunctionEmitter } from './function-emitter.js';
+import { alignUp, type KernelFunction, SCRATCH_ALIGNMENT } from './kernels.js';
+import type { Need } from './needs.js';
+
+export type CoordinateFamily = 'thread' | 'blockSize' | 'block' | 'gridSize';
+
+export const AXES: readonly ['X', 'Y', 'Z'] = ['X', 'Y', 'Z'];
+
+export const BUILT_INS: Readonly<Record<CoordinateFamily, number>> = {
+  thread: BuiltIn.LocalInvocationId,
+  blockSize: BuiltIn.WorkgroupSize,
+  block: BuiltIn.WorkgroupId,
+  gridSize: BuiltIn.NumWorkgroups,
+};
+
+type KernelEmitter = FunctionEmitter & { readonly owner: KernelFunction; need(need: Need): Id };
+
+/** Gives an i32 from the device: a built-in, but for `blockSize`, which is the block's true shape. */
+type Ask = (family: CoordinateFamily, axis: number) => Id;
+
+/** A coordinate, or the address of the shared scratch memory. */
+export function deriveNeed(emitter: KernelEmitter, need: Need, flattened: boolean, ask: Ask): Id {
+  if (need === 'sharedScratch') return sharedScratch(emitter);
+  if (need === 'threadIndex') return flattened ? ask('thread', 0) : threadIndex(emitter);
+  const family = need.slice(0, -1) as CoordinateFamily;
+  const axis = AXES.findIndex((letter) => need.endsWith(letter));
+  const { requiredBlock } = emitter.owner.kernel;
+  if (family === 'thread' && requiredBlock?.[axis] === 1) return emitter.word(0);
+  if (family === 'blockSize' && requiredBlock !== undefined) return emitter.word(requiredBlock[axis]);
+  if (family !== 'thread' || !flattened) return ask(family, axis);
+  let rest = emitter.need('threadIndex');
+  for (const faster of AXES.slice(0, axis)) {
+    rest = emitter.value(Op.UDiv, 'i32', [rest, emitter.need(`blockSize${faster}`)]);
+  }
+  const isSlowest = axis === 2 || requiredBlock?.slice(axis + 1).every((size) => size === 1);
+  return isSlowest ? rest : emitter.value(Op.UMod, 'i32', [rest, emitter.need(`blockSize${AXES[axis]}`)]);
+}
+
+function threadIndex(emitter: KernelEmitter): Id {
+  let index = emitter.need('threadZ');
+  for (const axis of ['Y', 'X'] as const) {
+    const rows = emitter.value(Op.IMul, 'i32', [index, emitter.need(`blockSize${axis}`)]);
+    index = emitter.value(Op.IAdd, 'i32', [rows, emitter.need(`thread${axis}`)]);
+  }
+  return index;
+}
+
+function sharedScratch(emitter: KernelEmitter): Id {
+  const { sharedBytes, usesDynamicShared } = emitter.owner.kernel.resources;
+  if (!usesDynamicShared) return emitter.word(alignUp(sharedBytes, SCRATCH_ALIGNMENT));
+  const end = [emitter.need('dynamicSharedBytes'), emitter.word(sharedBytes + SCRATCH_ALIGNMENT - 1)];
+  return emitter.value(Op.BitwiseAnd, 'i32', [emitter.value(Op.IAdd, 'i32', end), emitter.word(-SCRATCH_ALIGNMENT)]);
+}

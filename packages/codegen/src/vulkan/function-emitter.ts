@@ -1,0 +1,163 @@
+// The body of a Vulkan function: its accesses, its merge instructions, and the computations that shaders lack or define
+// loosely. Subclasses say where its needs come from.
+
+import {
+  type Block,
+  type IrFunction,
+  type SystemValue,
+  type Type,
+  type Value,
+  type ValueOf,
+  widthOf,
+} from '@ptx2spirv/ir';
+import {
+  Capability,
+  Decoration,
+  GlslStd450,
+  type Id,
+  LoopControl,
+  MemoryAccess,
+  Op,
+  SelectionControl,
+  StorageClass,
+} from '@ptx2spirv/spirv';
+import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
+import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
+import type { Need } from '../emit/needs.js';
+import { VULKAN } from './dialect.js';
+import type { VulkanModuleEmitter } from './module-emitter.js';
+
+export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
+  constructor(module: VulkanModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
+    super(module, VULKAN, owner, extraParameters);
+  }
+
+  /** The id of one of the function's needs. */
+  abstract need(need: Need): Id;
+
+  accessPointer({ operands: [address], data }: MemoryInstruction, element: Type, lanes: number): Id {
+    const { module } = this;
+    const { space } = data;
+    if (space === 'global') {
+      return this.globalPointer(this.id(address), element, lanes, data.readOnly && data.ordering === 'weak');
+    }
+    if (space !== 'shared' && space !== 'local') throw new Error(`a pass should have removed the ${space} space`);
+    const shift = Math.log2(sizeOf(data));
+    const index =
+      address.operation === 'constant'
+        ? this.word(Number(address.data) >>> shift)
+        : this.value(Op.ShiftRightLogical, 'i32', [this.id(address), this.word(shift)]);
+    const { variable, path } = module.arrays.view(space, element, lanes);
+    const storage = space === 'shared' ? StorageClass.Workgroup : StorageClass.Private;
+    const type = module.pointerType(storage, module.vectorType(element, lanes));
+    return this.code.value(Op.AccessChain, type, [variable, ...path, index]);
+  }
+
+  memoryOperands({ operation, data }: ValueOf<'load' | 'store'>): number[] {
+    const { space, ordering, readOnly } = data;
+    if (space === 'local') return [];
+    const alignment = space === 'global' ? [sizeOf(data)] : [];
+    const aligned = space === 'global' ? MemoryAccess.Aligned : 0;
+    // Barriers and fences order only the accesses that are marked as not private.
+    if (ordering === 'weak') return [aligned | (readOnly ? 0 : MemoryAccess.NonPrivatePointer), ...alignment];
+    const coherent = operation === 'load' ? MemoryAccess.MakePointerVisible : MemoryAccess.MakePointerAvailable;
+    const scope = this.word(VULKAN.scopes[space === 'shared' ? 'block' : data.scope]);
+    return [aligned | MemoryAccess.Volatile | MemoryAccess.NonPrivatePointer | coherent, ...alignment, scope];
+  }
+
+  protected globalPointer(address: Id, element: Type, lanes: number, readOnly: boolean): Id {
+    const { module } = this;
+    const width = widthOf(element);
+    if (width < 32) {
+      module.require(width === 8 ? 'storage8' : 'storage16');
+      module.spirv.capability(width === 8 ? Capability.StorageBuffer8BitAccess : Capability.StorageBuffer16BitAccess);
+    }
+    const pointee = module.vectorType(element, lanes);
+    const type = module.pointerType(StorageClass.PhysicalStorageBuffer, pointee);
+    if (!readOnly) return this.code.value(Op.ConvertUToPtr, type, [address]);
+    const block = this.code.value(Op.ConvertUToPtr, module.readOnlyPointer(pointee), [address]);
+    return this.code.value(Op.AccessChain, type, [block, this.word(0)]);
+  }
+
+  protected system(name: SystemValue): Id {
+    return this.need(name);
+  }
+
+  protected clockCounter(): Id {
+    return this.module.clockCounter();
+  }
+
+  protected override extraArguments(callee: IrFunction): readonly Id[] {
+    return this.module.passedNeeds(callee).map((need) => this.need(need));
+  }
+
+  protected override beforeTerminator({ construct }: Block): void {
+    if (construct === undefined) return;
+    const merge = this.label(construct.merge);
+    if (construct.kind === 'selection') this.code.statement(Op.SelectionMerge, [merge, SelectionControl.None]);
+    else this.code.statement(Op.LoopMerge, [merge, this.label(construct.latch), LoopControl.None]);
+  }
+
+  protected override instruction(instruction: Value): Emitted {
+    switch (instruction.operation) {
+      case 'floatAdd':
+      case 'floatSubtract':
+      case 'floatMultiply':
+      case 'floatDivide':
+      case 'floatNegate':
+      case 'fusedMultiplyAdd': {
+        // Without this, drivers fuse, reorder and cancel float arithmetic.
+        const id = super.instruction(instruction) as Id;
+        this.module.spirv.decorate(id, Decoration.NoContraction);
+        return id;
+      }
+      case 'multiplyHighSigned':
+        return this.#multiplyHigh(instruction, Op.SMulExtended);
+      case 'multiplyHighUnsigned':
+        return this.#multiplyHigh(instruction, Op.UMulExtended);
+      case 'remainderSigned':
+        return this.#remainder(instruction);
+      case 'countLeadingZeros': {
+        // The highest bit of zero is -1, which gives 32.
+        const set = this.module.spirv.instructionSet(VULKAN.extendedSet);
+        const highest = this.value(Op.ExtInst, 'i32', [set, GlslStd450.FindUMsb, this.id(instruction.operands[0])]);
+        return this.result(instruction, Op.ISub, [this.word(31), highest]);
+      }
+      default:
+        return super.instruction(instruction);
+    }
+  }
+
+  #multiplyHigh(instruction: Value, opcode: number): Id {
+    const type = instruction.type as Type;
+    const halves = this.code.value(opcode, this.module.resultType([type, type]), this.ids(instruction.operands));
+    return this.result(instruction, Op.CompositeExtract, [halves, 1]);
+  }
+
+  /** Vulkan leaves `OpSRem` undefined when an operand is negative. */
+  #remainder(instruction: Value): Id {
+    const type = instruction.type as Type;
+    const [dividend, divisor] = this.ids(instruction.operands);
+    const quotient = this.value(Op.SDiv, type, [dividend, divisor]);
+    return this.result(instruction, Op.ISub, [dividend, this.value(Op.IMul, type, [quotient, divisor])]);
+  }
+}
+
+/** A function other than a kernel. Its caller passes the values that differ from kernel to kernel. */
+export class DeviceFunctionEmitter extends VulkanFunctionEmitter {
+  constructor(module: VulkanModuleEmitter, owner: IrFunction) {
+    super(
+      module,
+      owner,
+      module.passedNeeds(owner).map((need) => module.typeOfNeed(need)),
+    );
+  }
+
+  need(need: Need): Id {
+    return this.function.parameters[this.owner.parameters.length + this.module.passedNeeds(this.owner).indexOf(need)];
+  }
+
+  protected argument(): Id {
+    throw new Error(`${this.owner.name} reads a kernel's argument, but is not a kernel`);
+  }
+}
