@@ -17,10 +17,14 @@ function runPtxas(header: Header, lines: readonly string[]): SpawnSyncReturns<st
   const { architecture, suffix } = header.target;
   // ptxas reads the older targets, but compiles for none before sm_75.
   const chip = architecture < 75 ? 'sm_75' : architecture === 101 ? `sm_110${suffix}` : header.targetName;
+  return runPtxasOn(moduleText(header, lines), ['-arch', chip]);
+}
+
+export function runPtxasOn(source: string, flags: readonly string[]): SpawnSyncReturns<string> {
   const folder = mkdtempSync(join(tmpdir(), 'ptxas-comparison-'));
   try {
-    writeFileSync(join(folder, 'batch.ptx'), moduleText(header, lines));
-    const run = spawnSync('ptxas', ['-arch', chip, 'batch.ptx'], { cwd: folder, encoding: 'utf8' });
+    writeFileSync(join(folder, 'batch.ptx'), source);
+    const run = spawnSync('ptxas', [...flags, 'batch.ptx'], { cwd: folder, encoding: 'utf8' });
     if (run.error) throw new Error(`cannot run ptxas: ${run.error.message}`);
     return run;
   } finally {

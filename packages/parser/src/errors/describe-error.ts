@@ -12,8 +12,6 @@ const CLASS_NAMES: Readonly<Partial<Record<Token, string>>> = {
   [Token.INTEGER]: 'an integer',
   [Token.FLOAT]: 'a version such as `8.0`',
   [Token.STRING]: 'a string',
-  [Token.SPACE]: 'a state space such as `.global`',
-  [Token.TYPE]: 'a type such as `.b32`',
 };
 
 /** When one of these can come next, the tokens that merely extend what came before are not worth listing. */
@@ -78,7 +76,8 @@ function describeExpected(expected: ReadonlySet<number>): string {
   if (expected.has(Token.DOT_NAME) && expected.has(Token.INTEGER)) return 'an integer or a label';
   if (has('~')) return has('[') ? 'an operand' : expected.has(Token.NAME) ? 'a name or a constant' : 'a constant';
   if (expected.has(Token.FUNCTION_DIRECTIVE)) return has('{') ? 'a body in `{}` or `;`' : '`;`';
-  if (has('.attribute') && has('.align')) return CLASS_NAMES[expected.has(Token.TYPE) ? Token.TYPE : Token.SPACE] ?? '';
+  if (expected.has(Token.TYPE)) return 'a type such as `.b32`';
+  if (has('.attribute') && has('.align')) return 'a state space such as `.global`';
   if (has('_') || (expected.has(Token.NAME) && has(';'))) return 'a name';
   const separators = SEPARATORS.filter(has).map((spelling) => `\`${spelling}\``);
   const nameOf = (token: Token): string => CLASS_NAMES[token] ?? `\`${SPELLINGS[token - Token.FIRST_SPELLING]}\``;

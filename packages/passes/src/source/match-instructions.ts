@@ -20,6 +20,9 @@ import type { MatchedModule, MatchedStatement } from './matched-module.js';
 import { checkOperands } from './matching/check-operands.js';
 import { type Mismatch, placeMismatch, placeModifier } from './matching/mismatch.js';
 
+/** Explaining a mistake is slow, and no more than this many are shown. */
+const MOST_DIAGNOSTICS: number = 200;
+
 /** Options of {@link matchInstructions}. */
 export interface MatchOptions {
   /** More declarations. They are tried ahead of the built-in ones, and so replace those that they overlap. */
@@ -44,8 +47,9 @@ export function matchInstructions(
         continue;
       }
       const form = matcher.match(source);
-      if (form === undefined) diagnostics.push(matcher.explain(source));
-      else body.push({ kind: 'instruction', source, form, guard: source.guard });
+      if (form !== undefined) body.push({ kind: 'instruction', source, form, guard: source.guard });
+      else if (diagnostics.push(matcher.explain(source)) >= MOST_DIAGNOSTICS)
+        return { module: { resolved, bodies }, diagnostics };
     }
   }
   return { module: { resolved, bodies }, diagnostics };

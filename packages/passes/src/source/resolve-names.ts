@@ -9,7 +9,6 @@ import type {
   Module,
   ResolvedModule,
   Unparsed,
-  VariableDeclaration,
   VariableSymbol,
 } from '@ptx2spirv/ast';
 import { DebugInformation } from './names/debug-information.js';
@@ -55,16 +54,11 @@ export function resolveNames(syntax: Module, { specialRegisters }: ResolveNamesO
   }
   for (const item of syntax.items) if (item.kind === 'alias') table.alias(item);
 
-  const { variables, outerRegisters } = declareModuleVariables(
-    syntax,
-    definitions.some(([{ isKernel }]) => !isKernel),
-    environment,
-  );
+  const variables = declareModuleVariables(syntax, environment);
   const context = {
     environment,
     functions: table,
     debugInformation: new DebugInformation(syntax, reporter),
-    outerRegisters,
   };
   for (const [head, body, declared] of definitions) declared.symbol.body = resolveBody(body, head, declared, context);
   const headless = syntax.items.flatMap((item) => (item.kind === 'unparsed' ? resolveHeadless(item, context) : []));
@@ -79,28 +73,11 @@ export function resolveNames(syntax: Module, { specialRegisters }: ResolveNamesO
   };
 }
 
-function declareModuleVariables(
-  syntax: Module,
-  hasFunctions: boolean,
-  environment: Environment,
-): { variables: VariableSymbol[]; outerRegisters: VariableDeclaration[] } {
+function declareModuleVariables(syntax: Module, environment: Environment): VariableSymbol[] {
   const { reporter } = environment;
   const variables: VariableSymbol[] = [];
-  const outerRegisters: VariableDeclaration[] = [];
-  for (const item of syntax.items) {
-    if (item.kind !== 'variables') continue;
-    const errorsBefore = reporter.errorCount;
-    declareVariables(item, 'module', { registers: [], variables }, environment);
-    if (item.space !== 'reg' || reporter.errorCount > errorsBefore) continue;
-    // Each kernel can have its own copy, but a function would have to share its caller's.
-    outerRegisters.push({ ...item, linkage: undefined });
-    if (hasFunctions)
-      reporter.refuse(
-        'module-register',
-        item,
-        'registers outside functions are supported only in a module with no `.func`',
-      );
-  }
+  for (const item of syntax.items)
+    if (item.kind === 'variables') declareVariables(item, 'module', { registers: [], variables }, environment);
   let constantBytes = 0;
   for (const { space, linkage, size, span, initialValue } of variables) {
     for (const { target } of initialValue?.relocations ?? []) markAddressTaken(target);
@@ -114,7 +91,7 @@ function declareModuleVariables(
         'use `.global` for large tables',
       );
   }
-  return { variables, outerRegisters };
+  return variables;
 }
 
 /** A body whose head could not be parsed becomes a nameless function, so that its own mistakes are still found. */

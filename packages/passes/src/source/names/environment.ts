@@ -1,6 +1,13 @@
 // What is in reach at one place in a module, and what to say when a name is not.
 
-import { type DeclaredSymbol, didYouMean, type Name, type PtxTarget, type SpecialOperand } from '@ptx2spirv/ast';
+import {
+  type DeclaredSymbol,
+  didYouMean,
+  type Name,
+  type PtxTarget,
+  type RegisterSymbol,
+  type SpecialOperand,
+} from '@ptx2spirv/ast';
 import type { Reporter } from './reporter.js';
 import { Scope } from './scope.js';
 
@@ -31,12 +38,21 @@ export class Environment {
   /** Whether the function's head could not be parsed, so that any name may be one of its parameters. */
   doubtsEverything: boolean = false;
   /** Each is reported once in a function. */
-  readonly undeclared: Set<string> = new Set();
+  private readonly undeclared: Set<string> = new Set();
+  /** The function being read, with its own copies of the registers that are declared outside it. */
+  private owner: { isKernel: boolean; registers: RegisterSymbol[]; copies: Map<string, RegisterSymbol> } | undefined;
 
   constructor(reporter: Reporter, target: PtxTarget, specialRegisters: SpecialRegisterNames) {
     this.reporter = reporter;
     this.target = target;
     this.specialRegisters = specialRegisters;
+  }
+
+  /** Opens a function's outermost scope. `registers` is its list of them, which may be added to. */
+  enterFunction(isKernel: boolean, registers: RegisterSymbol[]): void {
+    this.owner = { isKernel, registers, copies: new Map() };
+    this.undeclared.clear();
+    this.scope = new Scope(this.moduleScope);
   }
 
   /** Declares a name in the innermost scope, or reports that it is taken. */
@@ -71,7 +87,9 @@ export class Environment {
       if (symbol === undefined) continue;
       // A label is in reach throughout its block, so a nearer one that is yet to come hides this one.
       if (symbol.kind === 'label') break;
-      if (scope.parent !== undefined || (this.declaredAt.get(name) ?? 0) <= use.start) return symbol;
+      if (scope.parent !== undefined) return symbol;
+      if ((this.declaredAt.get(name) ?? 0) <= use.start)
+        return symbol.kind === 'register' ? this.copyOf(symbol, use) : symbol;
     }
 
     for (let scope: Scope | undefined = this.scope; scope !== undefined; scope = scope.parent) {
@@ -81,6 +99,25 @@ export class Environment {
     if (this.specialRegisters.has(name)) return { kind: 'special', name, selector: undefined };
     this.reportUndeclared(use);
     return undefined;
+  }
+
+  /** Before PTX 3.0, a register could be declared outside functions. A kernel can have a copy, but not share it. */
+  private copyOf(register: RegisterSymbol, use: Name): RegisterSymbol {
+    if (this.owner === undefined) return register;
+    const { isKernel, registers, copies } = this.owner;
+    let copy = copies.get(register.name);
+    if (copy === undefined) {
+      if (!isKernel)
+        this.reporter.refuse(
+          'module-register',
+          use,
+          'a register declared outside functions is supported only in kernels',
+        );
+      copy = { ...register, id: registers.length };
+      registers.push(copy);
+      copies.set(register.name, copy);
+    }
+    return copy;
   }
 
   private reportUndeclared(use: Name): void {

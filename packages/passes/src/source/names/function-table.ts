@@ -15,7 +15,7 @@ import { findDifference, readSignature, type Signature } from './signatures.js';
 
 /** A function's symbol while it is being filled in. */
 export interface OpenFunction extends FunctionSymbol {
-  parameters: readonly ParameterSymbol[];
+  readonly parameters: ParameterSymbol[];
   addressTaken: boolean;
   body: ResolvedBody | undefined;
 }

@@ -33,8 +33,6 @@ export interface ModuleContext {
   readonly environment: Environment;
   readonly functions: FunctionTable;
   readonly debugInformation: DebugInformation;
-  /** The `.reg` declarations outside functions, which PTX had before 3.0. */
-  readonly outerRegisters: readonly VariableDeclaration[];
 }
 
 export function resolveBody(
@@ -45,19 +43,13 @@ export function resolveBody(
 ): ResolvedBody {
   const { environment } = context;
   const resolver = new BodyResolver(symbol, signature.registers, context);
-  environment.undeclared.clear();
-  if (context.outerRegisters.length > 0) {
-    environment.scope = new Scope(environment.moduleScope);
-    for (const declaration of context.outerRegisters) declareVariables(declaration, 'body', resolver, environment);
-  }
   // The parameters share the scope of the outermost block.
-  environment.scope = new Scope(environment.scope);
+  environment.enterFunction(symbol.isKernel, signature.registers);
   const symbols = [...signature.results, ...signature.parameters];
   for (const [index, { declarators }] of [...head.results, ...head.parameters].entries()) {
     if (declarators[0].name.name !== '_') environment.declare(declarators[0].name, symbols[index]);
   }
   resolver.resolveStatements(body.statements);
-  environment.scope = environment.moduleScope;
   const { statements, registers, variables, labels } = resolver;
   return { statements, registers, variables, labels };
 }
@@ -187,7 +179,7 @@ class BodyResolver {
     if (declaration.space === 'param' && owner.isKernel && environment.reporter.version < 14) {
       const variables: VariableSymbol[] = [];
       declareVariables(declaration, 'kernelParameter', { registers: [], variables }, environment);
-      owner.parameters = owner.parameters.concat(variables);
+      for (const variable of variables) owner.parameters.push(variable);
       return;
     }
     const first = this.variables.length;

@@ -8,6 +8,7 @@ import { isOpaque } from './opaque-fields.js';
 import type { Reporter } from './reporter.js';
 
 export interface Signature extends CallSignature {
+  readonly parameters: ParameterSymbol[];
   readonly directives: DirectiveValues;
   /** The results and parameters that are registers, by id. */
   readonly registers: RegisterSymbol[];
