@@ -76,7 +76,7 @@ function describeExpected(expected: ReadonlySet<number>): string {
   if (expected.has(Token.DOT_NAME) && expected.has(Token.INTEGER)) return 'an integer or a label';
   if (has('~')) return has('[') ? 'an operand' : expected.has(Token.NAME) ? 'a name or a constant' : 'a constant';
   if (expected.has(Token.FUNCTION_DIRECTIVE)) return has('{') ? 'a body in `{}` or `;`' : '`;`';
-  if (expected.has(Token.TYPE)) return 'a type such as `.b32`';
+  if (expected.has(Token.OPAQUE_TYPE) && !expected.has(Token.NAME)) return 'a type such as `.b32`';
   if (has('.attribute') && has('.align')) return 'a state space such as `.global`';
   if (has('_') || (expected.has(Token.NAME) && has(';'))) return 'a name';
   const separators = SEPARATORS.filter(has).map((spelling) => `\`${spelling}\``);
