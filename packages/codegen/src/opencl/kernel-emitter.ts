@@ -2,6 +2,7 @@
 
 import { integerOfWidth, type KernelParameter, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
 import {
+  BuiltIn,
   Decoration,
   ExecutionMode,
   ExecutionModel,
@@ -23,6 +24,7 @@ import type { Need } from '../emit/needs.js';
 import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-description.js';
 import { OpenClFunctionEmitter } from './function-emitter.js';
 import type { OpenClModuleEmitter } from './module-emitter.js';
+import { needsOpaqueThreadId } from './thread-id-hazard.js';
 
 const WIDEST_ACCESS: number = 16;
 
@@ -181,11 +183,17 @@ export class KernelEmitter extends OpenClFunctionEmitter {
     const variable = this.module.builtIn(builtIn);
     this.#variables.add(variable);
     const vector = this.code.value(Op.Load, this.module.vectorType('i64', 3), [variable]);
-    return this.value(Op.UConvert, 'i32', [this.value(Op.CompositeExtract, 'i64', [vector, axis])]);
+    return this.value(Op.CompositeExtract, 'i64', [vector, axis]);
   }
 
   #place(family: CoordinateFamily, axis: number): Id {
     if (family === 'blockSize' && this.#layout.flattenBlock) return this.#hidden(`blockSize${AXES[axis]}`) as Id;
-    return this.#builtIn(BUILT_INS[family], axis);
+    let place = this.#builtIn(BUILT_INS[family], axis);
+    if (family === 'thread' && needsOpaqueThreadId(this.owner)) {
+      // The top bit of the launch's offset is always zero.
+      const top = [this.#builtIn(BuiltIn.GlobalOffset, axis), this.module.constant('i64', 63)];
+      place = this.value(Op.IAdd, 'i64', [place, this.value(Op.ShiftRightLogical, 'i64', top)]);
+    }
+    return this.value(Op.UConvert, 'i32', [place]);
   }
 }
