@@ -55,7 +55,6 @@ const PASSES: readonly Pass[] = [
   ['lay-out-data', layOutData],
   ['lay-out-frames', layOutFrames],
   ['lower-synchronisation', synchronise],
-  ['make-reducible', makeReducible],
   ['lay-out-shared', layOutShared],
   ['expand-missing-operations', (module, { profile }) => expandMissingOperations(module, nativeOperations(profile))],
   ['fit-accesses', (module, { profile }) => fitAccesses(module, memoryReach(profile)), 'vulkan'],

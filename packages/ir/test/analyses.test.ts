@@ -5,7 +5,6 @@ import {
   createTerminator,
   findDominators,
   findLoops,
-  findPostDominators,
   reversePostorder,
 } from '@ptx2spirv/ir';
 import fc from 'fast-check';
@@ -45,20 +44,6 @@ test('a block dominates those that cannot be reached without it', () => {
       }
     }),
     { numRuns: 300 },
-  );
-});
-
-test('a block post-dominates those that cannot finish without it', () => {
-  fc.assert(
-    fc.property(anyGraph, (graph) => {
-      const tree = findPostDominators(functionOf(graph));
-      const finishes = (start: number, avoided?: number) =>
-        [...reach(graph, start, avoided)].some((node) => graph[node].length === 0);
-      const finishing = [...graph.keys()].filter((node) => finishes(node));
-      for (const block of finishing) {
-        for (const other of finishing) expect(tree.dominates(other, block)).toBe(!finishes(block, other));
-      }
-    }),
   );
 });
 

@@ -15,15 +15,17 @@ export function findCallees(caller: IrFunction): IrFunction[] {
 /** A module's functions, each after those that it calls, except within a cycle of calls. */
 export function calleesFirst(module: IrModule): IrFunction[] {
   const functions = [...module.functions.values()];
-  const indices = new Map(functions.map((member, index) => [member, index]));
-  const root = functions.length;
-  const calleesOf = (index: number): number[] =>
-    index === root
-      ? [...functions.keys()].reverse()
-      : findCallees(functions[index]).map((callee) => indices.get(callee) as number);
-  return postorder(root + 1, root, calleesOf)
-    .slice(0, -1)
-    .map((index) => functions[index]);
+  // The search starts from no function at all, which leads to each of them.
+  const ids = new Map<IrFunction | undefined, number>([undefined, ...functions].map((member, id) => [member, id]));
+  const calleesOf = (caller: IrFunction | undefined): IrFunction[] =>
+    caller ? findCallees(caller) : functions.toReversed();
+  const order = postorder<IrFunction | undefined>(
+    ids.size,
+    undefined,
+    (member) => ids.get(member) as number,
+    calleesOf,
+  );
+  return order.filter((member) => member !== undefined);
 }
 
 /** A function and all that it calls, directly or not. */

@@ -11,31 +11,32 @@ export interface DominatorTree {
   dominates(dominator: number, block: number): boolean;
 }
 
+/** A graph's edges, grouped by one end: those of node `n` are `ends[starts[n]]` up to `ends[starts[n + 1]]`. */
+interface Edges {
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+}
+
 /** The dominator tree, rooted at the entry. */
-export function findDominators(owner: IrFunction): DominatorTree {
-  return buildTree(successorIds(owner), 0);
+export function findDominators({ blocks }: IrFunction): DominatorTree {
+  const sources: number[] = [];
+  const targets: number[] = [];
+  for (const { id, end } of blocks) {
+    for (const target of end.targets) {
+      sources.push(id);
+      targets.push(target.id);
+    }
+  }
+  return buildTree(groupEdges(blocks.length, sources, targets), groupEdges(blocks.length, targets, sources));
 }
 
-/**
- * The post-dominator tree. Its root, whose id is the number of blocks, follows every block with no
- * successor. Blocks that can only loop for ever are outside the tree.
- */
-export function findPostDominators(owner: IrFunction): DominatorTree {
-  const root = owner.blocks.length;
-  const successors = successorIds(owner).map((targets) => (targets.length === 0 ? [root] : targets));
-  return buildTree(invert([...successors, []]), root);
-}
-
-function successorIds(owner: IrFunction): number[][] {
-  return owner.blocks.map((block) => block.end.targets.map((target) => target.id));
-}
-
-function invert(successors: readonly number[][]): number[][] {
-  const predecessors = successors.map((): number[] => []);
-  successors.forEach((targets, node) => {
-    for (const target of targets) predecessors[target].push(node);
-  });
-  return predecessors;
+function groupEdges(count: number, keys: readonly number[], others: readonly number[]): Edges {
+  const starts = new Int32Array(count + 1);
+  const ends = new Int32Array(keys.length);
+  for (const key of keys) starts[key]++;
+  for (let node = 1; node <= count; node++) starts[node] += starts[node - 1];
+  for (let edge = keys.length - 1; edge >= 0; edge--) ends[--starts[keys[edge]]] = others[edge];
+  return { starts, ends };
 }
 
 interface DepthFirstOrder {
@@ -47,9 +48,9 @@ interface DepthFirstOrder {
   readonly discoverers: number[];
 }
 
-function searchDepthFirst(successors: readonly number[][], root: number): DepthFirstOrder {
-  const order: DepthFirstOrder = { nodes: [], places: new Int32Array(successors.length).fill(-1), discoverers: [] };
-  const pending = [root, 0];
+function searchDepthFirst({ starts, ends }: Edges): DepthFirstOrder {
+  const order: DepthFirstOrder = { nodes: [], places: new Int32Array(starts.length - 1).fill(-1), discoverers: [] };
+  const pending = [0, 0];
   while (pending.length > 0) {
     const discoverer = pending.pop() as number;
     const node = pending.pop() as number;
@@ -57,21 +58,21 @@ function searchDepthFirst(successors: readonly number[][], root: number): DepthF
     const place = order.nodes.push(node) - 1;
     order.places[node] = place;
     order.discoverers.push(discoverer);
-    for (const next of successors[node]) pending.push(next, place);
+    for (let edge = starts[node]; edge < starts[node + 1]; edge++) pending.push(ends[edge], place);
   }
   return order;
 }
 
 /** By place: the earliest place with a path to it that runs through later places only. */
-function findSemidominators(predecessors: readonly number[][], order: DepthFirstOrder): Int32Array {
+function findSemidominators({ starts, ends }: Edges, order: DepthFirstOrder): Int32Array {
   const { nodes, places, discoverers } = order;
-  const semidominators = Int32Array.from(nodes.keys());
+  const semidominators = new Int32Array(nodes.length).map((_, place) => place);
   const least = semidominators.slice();
-  const ancestors = Int32Array.from(discoverers);
+  const ancestors = discoverers.slice();
   const path: number[] = [];
   for (let place = nodes.length - 1; place > 0; place--) {
-    for (const predecessor of predecessors[nodes[place]]) {
-      const from = places[predecessor];
+    for (let edge = starts[nodes[place]]; edge < starts[nodes[place] + 1]; edge++) {
+      const from = places[ends[edge]];
       if (from < 0) continue;
       for (let step = from; step > place && ancestors[step] > place; step = ancestors[step]) path.push(step);
       for (let step = path.pop(); step !== undefined; step = path.pop()) {
@@ -85,29 +86,30 @@ function findSemidominators(predecessors: readonly number[][], order: DepthFirst
   return semidominators;
 }
 
-function buildTree(successors: readonly number[][], root: number): DominatorTree {
-  const order = searchDepthFirst(successors, root);
+function buildTree(successors: Edges, predecessors: Edges): DominatorTree {
+  const order = searchDepthFirst(successors);
   const { nodes } = order;
-  const semidominators = findSemidominators(invert(successors), order);
-  const above = Int32Array.from(order.discoverers);
-  const parents = new Int32Array(successors.length).fill(-1);
+  const count = order.places.length;
+  const semidominators = findSemidominators(predecessors, order);
+  const above = order.discoverers.slice();
+  const parents = new Int32Array(count).fill(-1);
   for (let place = 1; place < nodes.length; place++) {
     while (above[place] > semidominators[place]) above[place] = above[above[place]];
     parents[nodes[place]] = nodes[above[place]];
   }
 
   // Each subtree gets a range of numbers, so that a query is two comparisons.
-  const sizes = new Int32Array(successors.length);
+  const sizes = new Int32Array(count);
   for (let place = nodes.length - 1; place >= 0; place--) {
     const node = nodes[place];
     sizes[node] += 1;
     if (place > 0) sizes[parents[node]] += sizes[node];
   }
-  const starts = new Int32Array(successors.length).fill(-1);
-  const next = new Int32Array(successors.length);
+  const starts = new Int32Array(count).fill(-1);
+  const next = new Int32Array(count);
   for (const node of nodes) {
-    starts[node] = node === root ? 0 : next[parents[node]];
-    if (node !== root) next[parents[node]] += sizes[node];
+    starts[node] = node === 0 ? 0 : next[parents[node]];
+    if (node !== 0) next[parents[node]] += sizes[node];
     next[node] = starts[node] + 1;
   }
   return {

@@ -4,52 +4,62 @@ import type { Block, IrFunction, Value } from '../program.js';
 
 /** Each block's distinct predecessors, by block id. */
 export function findPredecessors(owner: IrFunction): Block[][] {
-  const predecessors = owner.blocks.map((): Block[] => []);
+  const predecessors = new Array<Block[]>(owner.blocks.length);
   for (const block of owner.blocks) {
-    for (const target of block.end.targets) {
-      const known = predecessors[target.id];
-      if (known.length === 0 || known[known.length - 1] !== block) known.push(block);
+    for (const { id } of block.end.targets) {
+      const known: Block[] | undefined = predecessors[id];
+      // Most blocks have one, and an array that is pushed to takes room for seventeen.
+      if (known === undefined) predecessors[id] = [block];
+      else if (known[known.length - 1] !== block) known.push(block);
     }
   }
+  for (let id = 0; id < predecessors.length; id++) predecessors[id] ??= [];
   return predecessors;
 }
 
-/** The nodes that `root` reaches in a graph of `count` numbered nodes, each after those it first leads to. */
-export function postorder(count: number, root: number, successors: (node: number) => readonly number[]): number[] {
-  const order: number[] = [];
+/**
+ * The nodes that `root` reaches, each after those that it first leads to. `idOf` numbers the nodes below `count`.
+ */
+export function postorder<Node>(
+  count: number,
+  root: Node,
+  idOf: (node: Node) => number,
+  successors: (node: Node) => readonly Node[],
+): Node[] {
+  const order: Node[] = [];
   const visited = new Uint8Array(count);
   const path = [root];
   const lists = [successors(root)];
   const remaining = [lists[0].length];
-  visited[root] = 1;
-  while (path.length > 0) {
-    const top = path.length - 1;
+  visited[idOf(root)] = 1;
+  for (let top = 0; top >= 0; ) {
     if (remaining[top] === 0) {
-      order.push(path[top]);
-      path.pop();
-      lists.pop();
-      remaining.pop();
+      order.push(path[top--]);
       continue;
     }
     // Taking the last successor first leaves the first one earliest in the reversed order.
     const next = lists[top][--remaining[top]];
-    if (visited[next] === 1) continue;
-    visited[next] = 1;
-    const list = successors(next);
-    path.push(next);
-    lists.push(list);
-    remaining.push(list.length);
+    if (visited[idOf(next)] === 1) continue;
+    visited[idOf(next)] = 1;
+    path[++top] = next;
+    lists[top] = successors(next);
+    remaining[top] = lists[top].length;
   }
   return order;
 }
 
 /** The blocks that the entry reaches, each ahead of its successors but for the edges that close cycles. */
-export function reversePostorder(owner: IrFunction): Block[] {
-  const { blocks } = owner;
-  if (blocks.length <= 1) return [...blocks];
-  return postorder(blocks.length, 0, (id) => blocks[id].end.targets.map((target) => target.id))
-    .reverse()
-    .map((id) => blocks[id]);
+export function reversePostorder({ blocks }: IrFunction): Block[] {
+  if (blocks.length <= 1) return blocks.slice();
+  return postorder(blocks.length, blocks[0], idOfBlock, targetsOf).reverse();
+}
+
+function idOfBlock(block: Block): number {
+  return block.id;
+}
+
+function targetsOf(block: Block): readonly Block[] {
+  return block.end.targets;
 }
 
 /** Visits each phi and instruction of a function. */

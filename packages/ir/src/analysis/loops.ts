@@ -30,7 +30,7 @@ export function findLoops(owner: IrFunction, dominators: DominatorTree = findDom
   const innermost = new Array<Loop | undefined>(owner.blocks.length).fill(undefined);
   const loops: Loop[] = [];
   // Each block points toward the header of the outermost loop found round it so far.
-  const leaders = Int32Array.from(owner.blocks.keys());
+  const leaders = owner.blocks.map(({ id }) => id);
   const leaderOf = (id: number): number => {
     let leader = id;
     while (leaders[leader] !== leader) leader = leaders[leader] = leaders[leaders[leader]];

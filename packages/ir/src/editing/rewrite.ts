@@ -14,7 +14,7 @@ export type Rewriter = (instruction: Value, builder: Builder) => Value | readonl
 /** Offers each instruction but the phis to `rewriter`, after those that give its operands. */
 export function rewriteInstructions(module: IrModule, owner: IrFunction, rewriter: Rewriter): void {
   if (owner.blocks.length === 0) return;
-  orderBlocks(owner);
+  if (!followsDominators(owner)) orderBlocks(owner);
   const builder = new Builder(module, owner);
   const blockCount = owner.blocks.length;
   const replacements = new Array<Value | undefined>(owner.valueCount).fill(undefined);
@@ -26,17 +26,26 @@ export function rewriteInstructions(module: IrModule, owner: IrFunction, rewrite
     const { body, end } = block;
     block.body = [];
     builder.block = block;
-    for (const instruction of body) {
+    // Most blocks come through unchanged, so a body is copied only from its first change on.
+    let isChanged = false;
+    for (let index = 0; index < body.length; index++) {
+      const instruction = body[index];
       replaceOperands(instruction.operands, replacements);
       builder.line = instruction.line;
       const element =
         instruction.operation === 'extract' ? tuples.get(instruction.operands[0])?.[instruction.data] : undefined;
       const result = element ?? rewriter(instruction, builder);
+      if (!isChanged) {
+        if (result === undefined && block.body.length === 0 && builder.block === block) continue;
+        block.body = body.slice(0, index).concat(block.body);
+        isChanged = true;
+      }
       if (result === undefined) builder.block.body.push(instruction);
       else if ('id' in result) replacements[instruction.id] = result;
       else if (instruction.type === 'tuple') tuples.set(instruction, result);
       else replacements[instruction.id] = result[0];
     }
+    if (!isChanged) block.body = body;
     replaceOperands(end.operands, replacements);
     builder.block.end = end;
     if (builder.block !== block) tails.set(block, builder.block);
@@ -49,6 +58,17 @@ export function rewriteInstructions(module: IrModule, owner: IrFunction, rewrite
     }
   }
   if (owner.blocks.length > blockCount) orderBlocks(owner);
+}
+
+/** If each block has an earlier predecessor, then all are reached, and each comes after its dominators. */
+function followsDominators({ blocks }: IrFunction): boolean {
+  if (blocks.length === 1) return true;
+  const reached = new Uint8Array(blocks.length);
+  for (const { id, end } of blocks) {
+    if (id > 0 && reached[id] === 0) return false;
+    for (const target of end.targets) reached[target.id] = 1;
+  }
+  return true;
 }
 
 /** Changes every use of a value whose id has an entry. An entry may itself have been replaced. */

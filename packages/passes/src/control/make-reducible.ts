@@ -6,6 +6,8 @@ import {
   Builder,
   createRegister,
   createValue,
+  findDominators,
+  findLoops,
   findPredecessors,
   type IrFunction,
   type IrModule,
@@ -37,9 +39,10 @@ export function makeReducible(module: IrModule): void {
   for (const owner of module.functions.values()) if (owner.blocks.length > 1) reduceFunction(module, owner);
 }
 
-function reduceFunction(module: IrModule, owner: IrFunction): void {
+/** `makeReducible` for one function. */
+export function reduceFunction(module: IrModule, owner: IrFunction): void {
   orderBlocks(owner);
-  if (owner.blocks.every(({ id, end }) => end.targets.every((target) => target.id > id))) return;
+  if (isInShape(owner)) return;
   const backEdges: BackEdges = new Map();
   const replacements: (Value | undefined)[] = [];
   const count = owner.blocks.length;
@@ -62,13 +65,25 @@ function reduceFunction(module: IrModule, owner: IrFunction): void {
   promoteRegisters(owner);
 }
 
+/** Assumes ordered blocks, in which only an edge that closes a cycle leads backward. */
+function isInShape(owner: IrFunction): boolean {
+  const turning = owner.blocks.filter(({ id, end }) => end.targets.some((target) => target.id <= id));
+  if (turning.length === 0) return true;
+  const dominators = findDominators(owner);
+  const closesLoops = ({ id, end }: Block): boolean =>
+    end.targets.every((target) => target.id > id || dominators.dominates(target.id, id));
+  if (!turning.every(closesLoops)) return false;
+  return findLoops(owner, dominators).loops.every(({ depth }) => depth <= DEEPEST_LOOP);
+}
+
 /** Kosaraju's method. With `innermost`, the heads of the cycles inside a cycle count as entries too. */
 function findCycles(owner: IrFunction, predecessors: Block[][], backEdges: BackEdges, innermost: boolean): Cycle[] {
   const { blocks } = owner;
   const isSeen = (from: Block, to: Block): boolean => backEdges.get(to)?.has(from) !== true;
-  const order = postorder(blocks.length, 0, (id) =>
-    blocks[id].end.targets.filter((target) => isSeen(blocks[id], target)).map((target) => target.id),
-  ).reverse();
+  const seenTargets = (from: Block): Block[] => from.end.targets.filter((target) => isSeen(from, target));
+  const order = postorder(blocks.length, blocks[0], ({ id }) => id, seenTargets)
+    .reverse()
+    .map(({ id }) => id);
   const places = new Int32Array(blocks.length);
   order.forEach((id, place) => {
     places[id] = place;

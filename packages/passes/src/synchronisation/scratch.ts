@@ -3,19 +3,23 @@
 
 import {
   type AtomicUpdate,
-  type Builder,
+  addressType,
+  Builder,
   createVariable,
+  type IntegerType,
   type IrFunction,
   type IrModule,
   type Kernel,
   type Operand,
+  type Reduction,
   reachedFrom,
+  type SystemValue,
   type Value,
-  type Variable,
 } from '@ptx2spirv/ir';
 import { alignUp, WIDEST_ACCESS } from '../memory/placement.js';
 import { findVariables } from '../memory/variable-addresses.js';
-import { mostThreads, WARP_SIZE } from './sites.js';
+import { combineLanes } from './lanes.js';
+import { ALL_LANES, mostThreads, WARP_SIZE } from './sites.js';
 
 /** What CUDA lets a launch ask for without opting in to more. */
 const USUAL_SHARED_BYTES: number = 49_152;
@@ -28,41 +32,67 @@ export interface ScratchSize {
 
 /** One kernel's scratch memory. */
 export class Scratch {
+  /** The mask of the lanes that this thread's warp has. */
+  readonly wholeWarp: Value;
   private readonly space: 'shared' | 'global';
-  private readonly columns: number;
-  private readonly counters: Variable | undefined;
-  private readonly wordsPerThread: number;
+  /** The addresses of the first counter, and in the first column, of this thread's word and of its warp's first. */
+  private readonly counters: Value;
+  private readonly ownWord: Value;
+  private readonly warpWords: Value;
+  /** The bytes from one column to the next. */
+  private readonly stride: Value;
 
+  /** Reserves the memory, and works its addresses out at the start of the kernel. */
   constructor(module: IrModule, owner: IrFunction, size: ScratchSize, sharedBytes: number) {
     const kernel = owner.kernel as Kernel;
     const needed = 4 * (size.counters + size.columns * mostThreads(kernel));
     const fits = needed === 0 || sharedInUse(owner, size) + alignUp(needed, WIDEST_ACCESS) <= sharedBytes;
     this.space = fits ? 'shared' : 'global';
-    this.columns = size.columns;
     // In the global buffer the counters follow the columns, as more of them.
-    this.wordsPerThread = size.columns + (fits ? 0 : Math.ceil(size.counters / WARP_SIZE));
-    kernel.resources[fits ? 'sharedScratchPerThread' : 'globalScratchPerThread'] = 4 * this.wordsPerThread;
+    const columns = size.columns + (fits ? 0 : Math.ceil(size.counters / WARP_SIZE));
+    kernel.resources[fits ? 'sharedScratchPerThread' : 'globalScratchPerThread'] = 4 * columns;
+
+    const builder = new Builder(module, owner);
+    const code = builder.block.body.splice(0);
+    const rows = builder.and(builder.add(threadsInBlock(builder), WARP_SIZE - 1), -WARP_SIZE);
+    this.stride = builder.shiftLeft(rows, 2);
+    const start = fits
+      ? builder.system('sharedScratch')
+      : startInBuffer(builder, builder.multiply(this.stride, columns));
+    this.ownWord = wordAt(builder, start, builder.system('threadIndex'));
+    this.warpWords = wordAt(builder, start, firstOfWarp(builder));
+    const missingLanes = builder.subtract(WARP_SIZE, lanesInWarp(builder));
+    this.wholeWarp = builder.shiftRightUnsigned(builder.constant('i32', ALL_LANES), missingLanes);
     if (fits && size.counters > 0) {
-      this.counters = createVariable(`${owner.name}.counters`, 'shared', 4 * size.counters, 4);
-      module.variables.set(this.counters.name, this.counters);
+      const variable = createVariable(`${owner.name}.counters`, 'shared', 4 * size.counters, 4);
+      module.variables.set(variable.name, variable);
+      this.counters = builder.address(variable);
+    } else {
+      this.counters = this.inColumn(builder, start, size.columns);
     }
+    builder.block.body = builder.block.body.concat(code);
   }
 
   /** The address of a counter. */
   counter(builder: Builder, index: Operand): Value {
-    const word = builder.operand('i32', index);
-    if (this.counters === undefined) return this.cell(builder, this.columns, word);
-    return builder.add(builder.address(this.counters), builder.shiftLeft(word, 2));
+    return wordAt(builder, this.counters, builder.operand('i32', index));
   }
 
-  /** The address of this thread's word in a column. */
-  own(builder: Builder, column: number): Value {
-    return this.cell(builder, column, builder.system('threadIndex'));
+  /** Writes this thread's word of a column. */
+  post(builder: Builder, column: number, value: Value): void {
+    this.store(builder, this.inColumn(builder, this.ownWord, column), value);
   }
 
-  /** The address of the word that a lane of this thread's warp has in a column. */
-  ofLane(builder: Builder, column: number, lane: Value): Value {
-    return this.cell(builder, column, builder.add(firstOfWarp(builder), lane));
+  /** Reads the word that a lane of this thread's warp has in a column. */
+  posted(builder: Builder, column: number, lane: Value): Value {
+    return this.load(builder, wordAt(builder, this.inColumn(builder, this.warpWords, column), lane));
+  }
+
+  /** Combines the words that the lanes of a mask have in the first column. */
+  combinePosted(builder: Builder, reduction: Reduction, lanes: Value): Value {
+    const build = (inner: Builder, [words, members]: Value[]): Value =>
+      combineLanes(inner, reduction, members, (lane) => this.load(inner, wordAt(inner, words, lane)));
+    return builder.helper(`lanes.${reduction}.${this.space}`, [this.warpWords, lanes], build, { pure: false })[0];
   }
 
   load(builder: Builder, address: Value): Value {
@@ -77,22 +107,21 @@ export class Scratch {
     builder.atomic(update, this.space, address, [builder.operand('i32', value)], { scope: 'block' });
   }
 
-  private cell(builder: Builder, column: number, thread: Value): Value {
-    const rows = builder.and(builder.add(threadsInBlock(builder), WARP_SIZE - 1), -WARP_SIZE);
-    const offset = builder.shiftLeft(builder.add(builder.multiply(rows, column), thread), 2);
-    if (this.space === 'shared') return builder.add(builder.system('sharedScratch'), offset);
-    const wide = (value: Value): Value => builder.resize(value, 'i64');
-    const block = (['Y', 'X'] as const).reduce(
-      (outer, axis) =>
-        builder.add(
-          builder.multiply(outer, wide(builder.system(`gridSize${axis}`))),
-          wide(builder.system(`block${axis}`)),
-        ),
-      wide(builder.system('blockZ')),
-    );
-    const start = builder.multiply(block, wide(builder.multiply(rows, 4 * this.wordsPerThread)));
-    return builder.add(builder.system('scratchAddress'), builder.add(start, wide(offset)));
+  private inColumn(builder: Builder, address: Value, column: number): Value {
+    return builder.add(address, builder.resize(builder.multiply(this.stride, column), addressType(this.space)));
   }
+}
+
+function wordAt(builder: Builder, start: Value, index: Value): Value {
+  return builder.add(start, builder.resize(builder.shiftLeft(index, 2), start.type as IntegerType));
+}
+
+/** Where this block's part of the global buffer starts. */
+function startInBuffer(builder: Builder, bytesPerBlock: Value): Value {
+  const wide = (name: SystemValue): Value => builder.resize(builder.system(name), 'i64');
+  const row = builder.add(builder.multiply(wide('blockZ'), wide('gridSizeY')), wide('blockY'));
+  const block = builder.add(builder.multiply(row, wide('gridSizeX')), wide('blockX'));
+  return builder.add(builder.system('scratchAddress'), builder.multiply(block, builder.resize(bytesPerBlock, 'i64')));
 }
 
 /** A few counters are worth the risk of crowding out dynamic memory, as the launch then fails plainly. */

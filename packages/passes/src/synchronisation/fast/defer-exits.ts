@@ -18,7 +18,7 @@ import { promoteRegisters } from '../../ssa/build-ssa.js';
 import { demoteValues } from '../../ssa/demote-values.js';
 import type { Divergence } from '../analysis/divergence.js';
 import { UNIFORM } from '../analysis/variation.js';
-import { IDENTITIES } from '../emulate-warps.js';
+import { IDENTITIES } from '../lanes.js';
 import { ALL_LANES } from '../sites.js';
 import { type ExitPlan, planExits } from './plan-exits.js';
 

@@ -2,9 +2,9 @@
 // threads are known to be together, they pass their words through memory between two barriers.
 
 import { type Builder, type IrFunction, type IrModule, rewriteInstructions, type Value } from '@ptx2spirv/ir';
-import { type Exchange, emulateWarpOperation, mostWordsOffered } from '../emulate-warps.js';
-import { lanesInWarp, Scratch } from '../scratch.js';
-import { ALL_LANES, findInstructions, isBarrier, isSite, WARP_SIZE } from '../sites.js';
+import { emulateWarpOperation, type Meet, mostWordsOffered } from '../emulate-warps.js';
+import { Scratch } from '../scratch.js';
+import { findInstructions, isBarrier, isSite } from '../sites.js';
 import { useSubgroups } from './native-warps.js';
 
 /** Lowers the sites of a kernel for which `chooseForm` gave the fast form. */
@@ -17,7 +17,7 @@ export function lowerFastForm(module: IrModule, owner: IrFunction, nativeWarps: 
     { counters, columns: nativeWarps ? 0 : mostWordsOffered(sites) },
     sharedBytes,
   );
-  const exchange = exchangeBetweenBarriers(scratch);
+  const meet = meetBetweenBarriers(scratch);
   rewriteInstructions(module, owner, (instruction, builder) => {
     if (instruction.operation === 'yield') return [];
     if (isBarrier(instruction)) {
@@ -27,8 +27,8 @@ export function lowerFastForm(module: IrModule, owner: IrFunction, nativeWarps: 
     }
     if (nativeWarps) return useSubgroups(instruction, builder);
     return instruction.operation === 'activeMask'
-      ? wholeWarp(builder)
-      : emulateWarpOperation(instruction, builder, exchange);
+      ? scratch.wholeWarp
+      : emulateWarpOperation(instruction, builder, meet, scratch);
   });
 }
 
@@ -47,24 +47,14 @@ function countVotes(builder: Builder, scratch: Scratch, vote: Value): Value {
   return builder.subtract(scratch.load(builder, counter), before);
 }
 
-function exchangeBetweenBarriers(scratch: Scratch): Exchange {
-  return {
-    meet(builder: Builder, mask: Value, values: readonly Value[]): Value {
-      // The first barrier lets the readers of the last exchange finish.
-      if (values.length > 0) blockBarrier(builder);
-      values.forEach((value, column) => {
-        scratch.store(builder, scratch.own(builder, column), value);
-      });
-      blockBarrier(builder);
-      return builder.and(mask, wholeWarp(builder));
-    },
-    read: (builder, column, lane) => scratch.load(builder, scratch.ofLane(builder, column, lane)),
+function meetBetweenBarriers(scratch: Scratch): Meet {
+  return (builder, mask, values) => {
+    // The first barrier lets the readers of the last exchange finish.
+    if (values.length > 0) blockBarrier(builder);
+    values.forEach((value, column) => {
+      scratch.post(builder, column, value);
+    });
+    blockBarrier(builder);
+    return builder.and(mask, scratch.wholeWarp);
   };
-}
-
-function wholeWarp(builder: Builder): Value {
-  return builder.shiftRightUnsigned(
-    builder.constant('i32', ALL_LANES),
-    builder.subtract(WARP_SIZE, lanesInWarp(builder)),
-  );
 }

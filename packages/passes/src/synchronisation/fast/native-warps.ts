@@ -2,7 +2,7 @@
 // but lanes with other masks may be here too.
 
 import type { Builder, Value } from '@ptx2spirv/ir';
-import { combineLanes } from '../emulate-warps.js';
+import { combineLanes } from '../lanes.js';
 import { ALL_LANES } from '../sites.js';
 
 /** What a warp operation becomes; `undefined` for any other instruction. */

@@ -10,6 +10,7 @@ import {
   renamePredecessor,
   type Value,
 } from '@ptx2spirv/ir';
+import { reduceFunction } from '../../control/make-reducible.js';
 import { promoteRegisters } from '../../ssa/build-ssa.js';
 import { demoteValues } from '../../ssa/demote-values.js';
 import { blocksOf, scheduleBlocks } from '../analysis/schedule.js';
@@ -20,15 +21,15 @@ import { type Needs, Scheduler, STATES, scratchFor } from './scheduler.js';
 import { shareRegisters } from './share-registers.js';
 import { suspendAtSites } from './suspend-at-sites.js';
 
-/** Lowers all the sites of a reducible kernel. The result may be irreducible, where a loop is resumed part way. */
+/** Lowers all the sites of a reducible kernel. */
 export function lowerGeneralForm(module: IrModule, owner: IrFunction, sharedBytes: number): void {
   const needs = findNeeds(findInstructions(owner, isSite), owner.kernel as Kernel);
   if (needs.convergence) convergeAtLatches(module, owner);
-  const scratch = new Scratch(module, owner, scratchFor(needs), sharedBytes);
 
   // The entry block hands its code to a new one, and sets the scheduler up.
   const builder = new Builder(module, owner);
   const start = moveEntry(builder);
+  const scratch = new Scratch(module, owner, scratchFor(needs), sharedBytes);
   const scheduler = new Scheduler(builder, scratch, needs);
   builder.jump(start);
   const setUp = builder.block;
@@ -63,6 +64,8 @@ export function lowerGeneralForm(module: IrModule, owner: IrFunction, sharedByte
   builder.branch(goesOn, round, done);
   builder.block = done;
   builder.end('return');
+  // A loop that is resumed part way has gained a second way in.
+  reduceFunction(module, owner);
   promoteRegisters(owner);
 }
 

@@ -3,7 +3,7 @@
 // for; then each works out from those posts whether it is ready again.
 
 import type { Builder, Operand, Register, Value } from '@ptx2spirv/ir';
-import { hasLane, laneBit } from '../emulate-warps.js';
+import { hasLane, laneBit } from '../lanes.js';
 import { blockBarrier } from '../fast/lower-fast-form.js';
 import { lanesInWarp, type Scratch, type ScratchSize, threadsInBlock } from '../scratch.js';
 
@@ -122,7 +122,7 @@ export class Scheduler {
     const { builder, scratch, needs } = this;
     const columns = [...this.words, this.state, this.members, this.place].slice(0, scratchFor(needs).columns);
     columns.forEach((register, column) => {
-      scratch.store(builder, scratch.own(builder, column), builder.get(register));
+      scratch.post(builder, column, builder.get(register));
     });
     builder.when(this.isIn(STATES.exited), () => scratch.update(builder, 'add', scratch.counter(builder, 0), 1));
     if (needs.barriers === 0) return;
@@ -163,7 +163,7 @@ export class Scheduler {
     const { builder, scratch, needs } = this;
     const masks = [0, 1].map(() => builder.register(builder.constant('i32', 0)));
     builder.repeat(lanesInWarp(builder), (lane) => {
-      const verdicts = classify((column) => scratch.load(builder, scratch.ofLane(builder, needs.words + column, lane)));
+      const verdicts = classify((column) => scratch.posted(builder, needs.words + column, lane));
       masks.forEach((mask, index) => {
         builder.set(mask, builder.or(builder.get(mask), builder.select(verdicts[index], laneBit(builder, lane), 0)));
       });

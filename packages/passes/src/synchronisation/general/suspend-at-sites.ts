@@ -11,7 +11,8 @@ import {
   type Value,
   type ValueOf,
 } from '@ptx2spirv/ir';
-import { type Exchange, emulateWarpOperation, laneBit } from '../emulate-warps.js';
+import { emulateWarpOperation, type Meet } from '../emulate-warps.js';
+import { laneBit } from '../lanes.js';
 import type { Scratch } from '../scratch.js';
 import { ALL_LANES, waitsForWholeBlock } from '../sites.js';
 import { type Scheduler, STATES, WARP_ARRIVAL } from './scheduler.js';
@@ -34,17 +35,15 @@ export function suspendAtSites(
   };
 
   const keys = new Map<string | symbol, number>();
-  const exchange: Exchange = {
-    meet(builder: Builder, mask: Value, values: readonly Value[], key: string | symbol = Symbol()): Value {
-      const state = keys.get(key) ?? STATES.warp + keys.size;
-      keys.set(key, state);
-      builder.set(scheduler.members, mask);
-      values.forEach((value, index) => {
-        builder.set(scheduler.words[index], value);
-      });
-      return suspend(builder, state);
-    },
-    read: (builder, column, lane) => scratch.load(builder, scratch.ofLane(builder, column, lane)),
+  const meet: Meet = (builder, mask, values, key) => {
+    const identity = key ?? Symbol();
+    const state = keys.get(identity) ?? STATES.warp + keys.size;
+    keys.set(identity, state);
+    builder.set(scheduler.members, mask);
+    values.forEach((value, index) => {
+      builder.set(scheduler.words[index], value);
+    });
+    return suspend(builder, state);
   };
 
   const barrier = (instruction: ValueOf<'barrier'>, builder: Builder): Value => {
@@ -54,7 +53,7 @@ export function suspendAtSites(
       builder.set(scheduler.members, 0);
     } else {
       // The warp gathers first, and its lowest lane counts for all 32.
-      const lanes = exchange.meet(builder, builder.constant('i32', ALL_LANES), [], 'barrier');
+      const lanes = meet(builder, builder.constant('i32', ALL_LANES), [], 'barrier');
       const isLowest = builder.equal(builder.and(lanes, builder.subtract(laneBit(builder, builder.lane()), 1)), 0);
       builder.set(scheduler.arrival, builder.select(isLowest, 1 + WARP_ARRIVAL, 1));
       builder.set(scheduler.members, count);
@@ -68,7 +67,7 @@ export function suspendAtSites(
     if (instruction.operation === 'barrier') return barrier(instruction, builder);
     if (instruction.operation === 'yield') return suspend(builder, STATES.nothing);
     if (instruction.operation === 'activeMask') return suspend(builder, STATES.converging);
-    return emulateWarpOperation(instruction, builder, exchange);
+    return emulateWarpOperation(instruction, builder, meet, scratch);
   });
   return resumes;
 }
