@@ -4,6 +4,7 @@ import type { Driver, FoundDevice } from '../driver.js';
 import { type Handle, receive32 } from '../native.js';
 import type { SpirvDevice } from '../spirv/device.js';
 import { spirvDriver } from '../spirv/module.js';
+import { confirmFloats } from '../spirv/float-probe.js';
 import { confirmWarps } from '../spirv/warp-probe.js';
 import { API_VERSION, createInstance, type Vulkan } from './bindings.js';
 import { VulkanContext } from './context.js';
@@ -53,7 +54,7 @@ function open(index: number, facts: VulkanFacts, cache: BinaryCache): Driver {
       context.close();
     },
   };
-  return spirvDriver({ ...device, profile: confirmWarps(device, cache) });
+  return spirvDriver({ ...device, profile: confirmWarps({ ...device, profile: confirmFloats(device, cache) }, cache) });
 }
 
 function describe(vk: Vulkan, physical: Handle, index: number): FoundDevice {
