@@ -99,11 +99,10 @@ function brainArithmetic(builder: Builder, operation: RoundedOperation, operands
   // addend is lost whole. The addend then breaks the tie.
   const [a, b, c] = wide;
   const bits = builder.asInteger(result);
-  const onTie = builder.equal(builder.and(bits, 0xffff), 0x8000);
-  const lost = builder.and(
-    builder.compare('floatEqual', result, builder.floatMultiply(a, b)),
-    builder.notEqual(builder.and(operands[2], 0x7fff), 0),
-  );
+  const product = builder.floatMultiply(a, b);
+  const onTie = builder.equal(builder.and(builder.asInteger(product), 0xffff), 0x8000);
+  const absorbed = builder.compare('floatEqual', builder.floatAdd(product, c), product);
+  const lost = builder.and(absorbed, builder.not(builder.compare('floatEqual', c, 0)));
   const toward = builder.select(builder.lessSigned(builder.xor(bits, builder.asInteger(c)), 0), -1, 1);
   const broken = builder.select(builder.and(onTie, lost), builder.add(bits, toward), bits);
   return narrow(builder, builder.bitcast(broken, 'f32'), 'bf16');

@@ -37,6 +37,10 @@ export function expansionOf(
   return arithmetic(operation, type, operands, options);
 }
 
+function isNormalConstant(value: Value): boolean {
+  return Math.abs(constantValue(value)) > 0 && isNeverSubnormal(value);
+}
+
 function arithmetic(
   operation: Computation,
   type: FloatType,
@@ -46,6 +50,9 @@ function arithmetic(
   const support = options[type] ?? options.f32;
   const loses = (kind: FloatKind): boolean => losesSubnormals(options, type, kind);
   const unlessHalf = (expansion: Expansion): Expansion => (type === 'f16' ? promoted(operation, options) : expansion);
+  const isLimit = (value: Value): boolean =>
+    isNormalConstant(value) ||
+    (operation === 'floatMaximum' && Object.is(constantValue(value), 0) && !loses('compare'));
   switch (operation) {
     case 'floatAdd':
     case 'floatSubtract':
@@ -62,13 +69,14 @@ function arithmetic(
     case 'floatMinimum':
     case 'floatMaximum':
       if (support.exactMinMax && !loses('minMax')) return undefined;
-      return loses('compare') || loses('minMax') ? extremeByBits(operation) : extremeByComparison(operation);
+      // A comparison that flushes would break the tie between two subnormals by their signs alone.
+      return support.keepsSubnormals.includes('compare') || operands.some(isLimit)
+        ? extremeByComparison(operation)
+        : extremeByBits(operation);
     case 'floatEqual':
     case 'floatLess':
-    case 'floatLessOrEqual': {
-      const againstNormal = (value: Value): boolean => Math.abs(constantValue(value)) > 0 && isNeverSubnormal(value);
-      return loses('compare') && !operands.some(againstNormal) ? compareExactly(operation) : undefined;
-    }
+    case 'floatLessOrEqual':
+      return loses('compare') && !operands.some(isNormalConstant) ? compareExactly(operation) : undefined;
     case 'roundDown':
     case 'roundUp':
       return loses('convert') ? roundExactly(operation) : undefined;
