@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
+const { main } = require('./load.js');
 
-const { main } = createRequire(import.meta.url)('../dist/ptx2spirv.cjs');
-process.exitCode = await main(process.argv.slice(2));
+void main(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+});

@@ -20,6 +20,9 @@ export interface CompilerFlags {
   readonly timePasses?: boolean;
 }
 
+/** `import()`, handed in by `bin/load.js`, since a script that is loaded from bytecode has none of its own. */
+declare function importModule(url: string): Promise<Record<string, unknown>>;
+
 type Instructions = NonNullable<CompileOptions['instructions']>;
 
 /** A plugin is found as the user's own code would find it: from the current folder, by path or by package name. */
@@ -34,7 +37,7 @@ function findPlugin(name: string): string {
 
 async function loadPlugin(name: string): Promise<Instructions> {
   const exported = await Promise.resolve()
-    .then(() => import(pathToFileURL(findPlugin(name)).href))
+    .then(() => importModule(pathToFileURL(findPlugin(name)).href))
     .catch((error: unknown) => {
       const [reason] = (error instanceof Error ? error.message : String(error)).split('\n');
       throw new Failure(EXIT.usage, `cannot load the plugin ${name}: ${reason}`, { code: 'cannot-load-plugin' });

@@ -1,0 +1,33 @@
+// Bundles the command into one function for `bin/load.js`, then saves its bytecode. V8 compiles a function when it is
+// first called, so a sample is compiled for each target first.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: ['src/main.ts'],
+  outfile: 'dist/ptx2spirv.js',
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'iife',
+  globalName: 'command',
+  banner: { js: "(function (require, importModule) { 'use strict';" },
+  footer: { js: 'return command; })' },
+  // The CommonJS form of jsonc-parser hides its imports from a bundler.
+  mainFields: ['module', 'main'],
+  external: ['koffi'],
+  sourcemap: true,
+  logLevel: 'warning',
+});
+
+const { main, script, bytecodeFile } = createRequire(import.meta.url)('../bin/load.js');
+const folder = mkdtempSync(join(tmpdir(), 'ptx2spirv-'));
+for (const target of ['opencl', 'vulkan']) {
+  await main(['compile', 'build/sample.ptx', '--target', target, '--output', join(folder, 'sample.spv')]);
+}
+rmSync(folder, { recursive: true });
+writeFileSync(bytecodeFile, script.createCachedData());
