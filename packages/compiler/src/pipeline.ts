@@ -13,6 +13,7 @@ import {
   layOutFrames,
   layOutShared,
   legaliseFloats,
+  limitFanning,
   lowerReports,
   lowerStack,
   lowerSynchronisation,
@@ -61,6 +62,7 @@ const PASSES: readonly Pass[] = [
   ['legalise-floats', (module, context) => legaliseFloats(module, floatOptions(context))],
   ['build-ssa', buildSsa],
   ['simplify', simplify],
+  ['limit-fanning', limitFanning],
   ['remove-dead-code', removeDeadCode],
   ['structure-control-flow', structureControlFlow, 'vulkan'],
 ];

@@ -34,3 +34,4 @@ export { propagateExits } from './calls/propagate-exits.js';
 export { removeRecursion } from './calls/remove-recursion.js';
 export { resolveIndirectCalls } from './calls/resolve-indirect-calls.js';
 export { markSpinLoops } from './synchronisation/mark-spin-loops.js';
+export { limitFanning } from './control/limit-fanning.js';

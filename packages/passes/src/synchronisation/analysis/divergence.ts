@@ -37,6 +37,8 @@ export class Divergence {
   private readonly homes: Int32Array;
   /** How the round in which threads leave each loop varies. */
   private readonly departures: Map<Loop, Variation> = new Map();
+  /** By block id: where the one other group was, and the variation, when a group last came to it. */
+  private readonly followed: Int32Array;
   private visitsLeft: number;
   private changed: boolean = true;
 
@@ -46,6 +48,7 @@ export class Divergence {
     this.divided = new Uint8Array(owner.blocks.length);
     this.branches = new Uint8Array(owner.blocks.length);
     this.values = new Uint8Array(owner.valueCount);
+    this.followed = new Int32Array(owner.blocks.length);
     this.homes = findHomes(owner);
     this.visitsLeft = MOST_VISITS * (owner.blocks.length + 1000);
     const blocks = this.schedule.blocks.filter((block) => this.meetings.matters[block.id] === 1);
@@ -109,6 +112,7 @@ export class Divergence {
       for (const place of groups.keys()) first = Math.min(first, place);
       const { block, repeats, label } = groups.get(first) as Group;
       groups.delete(first);
+      if (repeats === undefined && this.wasFollowed(block, label, groups, variation)) return;
       const passed = repeats === undefined ? [block] : blocksOf(this.schedule, repeats);
       this.spend(passed.length);
       this.divide(passed, groups, variation);
@@ -123,6 +127,15 @@ export class Divergence {
         }
       }
     }
+  }
+
+  /** In a chain of branches that all skip to one block, each would otherwise be followed down the whole chain. */
+  private wasFollowed(block: Block, label: object, others: ReadonlyMap<number, Group>, variation: Variation): boolean {
+    const [[place, other]] = others;
+    if (others.size > 1 || other.label === label || other.repeats !== undefined) return false;
+    const before = this.followed[block.id];
+    this.followed[block.id] = place * 4 + variation;
+    return before === this.followed[block.id];
   }
 
   /** Notes that some threads run these blocks while `others` wait. */
