@@ -44,7 +44,7 @@ export class Reporter {
       this.error('needs-newer-version', at, `${feature} needs PTX ${versionText(version)} or later`, help);
     } else if (this.architecture < architecture) {
       const help = `this module declares \`.target sm_${this.architecture}\``;
-      this.error('needs-newer-target', at, `${feature} needs \`sm_${architecture}\` or later`, help);
+      this.error('needs-other-target', at, `${feature} needs \`sm_${architecture}\` or later`, help);
     }
   }
 

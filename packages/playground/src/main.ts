@@ -1,0 +1,3 @@
+import { Playground } from './page/playground.js';
+
+new Playground().start();

@@ -1,0 +1,38 @@
+// The page's side of the worker. Jobs run one at a time, and one that never ends is stopped.
+
+import type { Jobs, Reply } from '../jobs.js';
+
+const PATIENCE_SECONDS: number = 30;
+
+export class CompilerWorker {
+  #worker: Worker | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  /** Rejects with a message that is fit to show. */
+  ask<Job extends keyof Jobs>(job: Job, request: Parameters<Jobs[Job]>[0]): Promise<ReturnType<Jobs[Job]>> {
+    const reply = this.#queue.then(() => this.#send({ job, request }));
+    this.#queue = reply.catch(() => undefined);
+    return reply as Promise<ReturnType<Jobs[Job]>>;
+  }
+
+  #send(message: object): Promise<unknown> {
+    this.#worker ??= new Worker(new URL('../worker/worker.ts', import.meta.url), { type: 'module' });
+    const worker = this.#worker;
+    return new Promise((resolve, reject) => {
+      const abandon = (reason: string): void => {
+        clearTimeout(timer);
+        worker.terminate();
+        this.#worker = undefined;
+        reject(new Error(reason));
+      };
+      const timer = setTimeout(() => abandon(`Stopped after ${PATIENCE_SECONDS} seconds`), PATIENCE_SECONDS * 1000);
+      worker.onerror = () => abandon('The compiler could not be loaded');
+      worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+        clearTimeout(timer);
+        if ('error' in data) reject(new Error(data.error));
+        else resolve(data.result);
+      };
+      worker.postMessage(message);
+    });
+  }
+}
