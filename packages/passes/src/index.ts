@@ -35,3 +35,4 @@ export { removeRecursion } from './calls/remove-recursion.js';
 export { resolveIndirectCalls } from './calls/resolve-indirect-calls.js';
 export { markSpinLoops } from './synchronisation/mark-spin-loops.js';
 export { limitFanning } from './control/limit-fanning.js';
+export { recomputePeeks } from './synchronisation/recompute-peeks.js';

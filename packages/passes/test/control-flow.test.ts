@@ -39,9 +39,9 @@ function count(kernel: IrFunction, operation: string) {
 function deepestNesting(kernel: IrFunction) {
   const { parents } = findDominators(kernel);
   const depths = [0];
-  for (const block of kernel.blocks.slice(1)) {
-    const { construct, id } = kernel.blocks[parents[block.id]];
-    depths.push(depths[id] + (construct !== undefined && construct.merge !== block ? 1 : 0));
+  for (const { id, construct } of kernel.blocks) {
+    depths[id] ??= depths[parents[id]] + Number(kernel.blocks[parents[id]].construct !== undefined);
+    if (construct !== undefined) depths[construct.merge.id] = depths[id];
   }
   return depths.reduce((deepest, depth) => Math.max(deepest, depth));
 }

@@ -17,19 +17,26 @@ import {
   type Id,
   LoopControl,
   MemoryAccess,
+  MemorySemantics,
   Op,
+  Scope,
   SelectionControl,
   StorageClass,
 } from '@ptx2spirv/spirv';
 import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
 import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
 import type { Need } from '../emit/needs.js';
+import { emitBarrier } from '../emit/synchronisation.js';
 import { VULKAN } from './dialect.js';
+import type { GlobalOrder } from './global-order.js';
 import type { VulkanModuleEmitter } from './module-emitter.js';
 
 export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
+  readonly #order: GlobalOrder;
+
   constructor(module: VulkanModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
     super(module, VULKAN, owner, extraParameters);
+    this.#order = module.orderOf(owner);
   }
 
   /** The id of one of the function's needs. */
@@ -59,7 +66,8 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
     const alignment = space === 'global' ? [sizeOf(data)] : [];
     const aligned = space === 'global' ? MemoryAccess.Aligned : 0;
     // Barriers and fences order only the accesses that are marked as not private.
-    if (ordering === 'weak') return [aligned | (readOnly ? 0 : MemoryAccess.NonPrivatePointer), ...alignment];
+    const isPrivate = space === 'global' && (readOnly || !this.#order.matters);
+    if (ordering === 'weak') return [aligned | (isPrivate ? 0 : MemoryAccess.NonPrivatePointer), ...alignment];
     const coherent = operation === 'load' ? MemoryAccess.MakePointerVisible : MemoryAccess.MakePointerAvailable;
     const scope = this.word(VULKAN.scopes[space === 'shared' ? 'block' : data.scope]);
     return [aligned | MemoryAccess.Volatile | MemoryAccess.NonPrivatePointer | coherent, ...alignment, scope];
@@ -110,6 +118,13 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
         const id = super.instruction(instruction) as Id;
         this.module.spirv.decorate(id, Decoration.NoContraction);
         return id;
+      }
+      case 'blockBarrier':
+      case 'subgroupBarrier': {
+        const unneeded = this.#order.sharedOnly.has(instruction) ? MemorySemantics.UniformMemory : 0;
+        const scope = instruction.operation === 'blockBarrier' ? Scope.Workgroup : Scope.Subgroup;
+        emitBarrier(this, scope, VULKAN.semantics.acquireRelease & ~unneeded);
+        return 0;
       }
       case 'multiplyHighSigned':
         return this.#multiplyHigh(instruction, Op.SMulExtended);

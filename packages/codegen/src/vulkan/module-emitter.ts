@@ -25,7 +25,9 @@ import type { Need } from '../emit/needs.js';
 import type { Feature } from '../formats/device-profile.js';
 import type { LaunchDescription, SpecializationIds } from '../formats/launch-description.js';
 import { DeviceFunctionEmitter } from './function-emitter.js';
+import { findGlobalOrders, type GlobalOrder } from './global-order.js';
 import { KernelEmitter } from './kernel-emitter.js';
+import { emitMatrixProduct, nativeShapeOf } from './matrices.js';
 import { Arrays } from './memory.js';
 
 export const SPECIALIZATION: SpecializationIds = {
@@ -56,6 +58,7 @@ export class VulkanModuleEmitter extends ModuleEmitter {
   readonly #builtIns = new Map<number, Id>();
   readonly #specialized = new Map<number, Id>();
   readonly #readOnlyPointers = new Map<Id, Id>();
+  readonly #orders: Map<IrFunction, GlobalOrder> = findGlobalOrders(this.ir);
   #clockCounter: Id | undefined;
   #usesFloats: boolean = false;
 
@@ -74,6 +77,10 @@ export class VulkanModuleEmitter extends ModuleEmitter {
   /** The needs that a function takes as parameters, after its own. The rest are global variables. */
   passedNeeds(owner: IrFunction): Need[] {
     return [...this.needsOf(owner)].filter((need) => !['shared', 'local', 'clock', 'subgroups'].includes(need));
+  }
+
+  orderOf(owner: IrFunction): GlobalOrder {
+    return this.#orders.get(owner) as GlobalOrder;
   }
 
   typeOfNeed(need: Need): Id {
@@ -139,7 +146,10 @@ export class VulkanModuleEmitter extends ModuleEmitter {
   }
 
   protected emitFunction(owner: IrFunction): void {
-    new DeviceFunctionEmitter(this, owner).emitBody();
+    const emitter = new DeviceFunctionEmitter(this, owner);
+    const shape = this.needsOf(owner).has('subgroups') ? nativeShapeOf(owner, this.profile) : undefined;
+    if (shape === undefined) emitter.emitBody();
+    else emitMatrixProduct(emitter, shape);
   }
 
   protected emitImport({ name, line }: IrFunction): void {

@@ -94,7 +94,7 @@ export class Divergence {
   }
 
   /** Threads that leave a loop in different rounds take different values out of it. */
-  private variationIn(user: Block, value: Value): Variation {
+  variationIn(user: Block, value: Value): Variation {
     let variation = this.values[value.id];
     const home = this.homes[value.id];
     let loop = home < 0 || home === user.id ? undefined : this.schedule.forest.innermost[home];

@@ -3,13 +3,22 @@ import type { BinaryCache } from '../binary-cache.js';
 import type { Driver, FoundDevice } from '../driver.js';
 import { type Handle, receive32 } from '../native.js';
 import type { SpirvDevice } from '../spirv/device.js';
+import { confirmMatrices } from '../spirv/matrix-probe.js';
 import { spirvDriver } from '../spirv/module.js';
 import { confirmFloats } from '../spirv/float-probe.js';
 import { confirmWarps } from '../spirv/warp-probe.js';
 import { API_VERSION, createInstance, type Vulkan } from './bindings.js';
 import { VulkanContext } from './context.js';
 import { VulkanMemory } from './memory.js';
-import { claimedProfile, identityOf, launchLimits, nicknameOf, queryFacts, type VulkanFacts } from './profile.js';
+import {
+  claimedProfile,
+  identityOf,
+  launchLimits,
+  nicknameOf,
+  offeredShapes,
+  queryFacts,
+  type VulkanFacts,
+} from './profile.js';
 import { buildProgram } from './program.js';
 import * as Vk from './vulkan.generated.js';
 
@@ -41,7 +50,8 @@ function obstacleOf(facts: VulkanFacts): string | undefined {
 /** Each opened device has an instance of its own, so that closing it leaves nothing behind. */
 function open(index: number, facts: VulkanFacts, cache: BinaryCache): Driver {
   const vk = createInstance();
-  const context = new VulkanContext(vk, physicalDevices(vk)[index], facts);
+  const physical = physicalDevices(vk)[index];
+  const context = new VulkanContext(vk, physical, facts);
   const memory = new VulkanMemory(context);
   const device: SpirvDevice = {
     identity: identityOf(facts),
@@ -54,7 +64,9 @@ function open(index: number, facts: VulkanFacts, cache: BinaryCache): Driver {
       context.close();
     },
   };
-  return spirvDriver({ ...device, profile: confirmWarps({ ...device, profile: confirmFloats(device, cache) }, cache) });
+  const confirmed = confirmWarps({ ...device, profile: confirmFloats(device, cache) }, cache);
+  const shapes = confirmed.subgroups === 'none' ? [] : offeredShapes(vk, physical, facts);
+  return spirvDriver({ ...device, profile: confirmMatrices({ ...device, profile: confirmed }, cache, shapes) });
 }
 
 function describe(vk: Vulkan, physical: Handle, index: number): FoundDevice {

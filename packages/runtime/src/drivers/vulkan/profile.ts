@@ -1,8 +1,15 @@
 // What a Vulkan device says of itself, and the profile that follows. Vulkan promises little about floats, so a driver
 // gets more than the promise only where it was measured.
-import { type DeviceProfile, FLOAT_OPERATIONS, type Feature, type FloatBehaviour } from '@ptx2spirv/compiler';
+import {
+  type DeviceProfile,
+  FLOAT_OPERATIONS,
+  type Feature,
+  type FloatBehaviour,
+  type MatrixElement,
+} from '@ptx2spirv/compiler';
 import { type LaunchLimits, type Triple, WARP_SIZE } from '../driver.js';
 import type { Handle } from '../native.js';
+import type { OfferedShape } from '../spirv/matrix-probe.js';
 import type { Vulkan } from './bindings.js';
 import { type OfferedFeatures, queryFeatures } from './features.js';
 import * as Vk from './vulkan.generated.js';
@@ -60,6 +67,31 @@ function offersWarps(facts: VulkanFacts): boolean {
   const inRange = minSubgroupSize <= WARP_SIZE && WARP_SIZE <= maxSubgroupSize;
   const settable = minSubgroupSize === maxSubgroupSize || canRequireSubgroupSize(facts);
   return inRange && settable && (facts.version11.subgroupSupportedOperations & operations) === operations;
+}
+
+/** The products of matrices that the device says a subgroup can compute. */
+export function offeredShapes(vk: Vulkan, physical: Handle, { features }: VulkanFacts): OfferedShape[] {
+  if (!features.includes('cooperativeMatrix')) return [];
+  const elements: Readonly<Record<number, MatrixElement>> = {
+    [Vk.VK_COMPONENT_TYPE_FLOAT16_KHR]: 'f16',
+    [Vk.VK_COMPONENT_TYPE_FLOAT32_KHR]: 'f32',
+    [Vk.VK_COMPONENT_TYPE_SINT8_KHR]: 's8',
+    [Vk.VK_COMPONENT_TYPE_UINT8_KHR]: 'u8',
+    [Vk.VK_COMPONENT_TYPE_SINT32_KHR]: 's32',
+  };
+  return vk
+    .readAll('VkCooperativeMatrixPropertiesKHR', (...rest) =>
+      vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, ...rest),
+    )
+    .filter(({ scope, saturatingAccumulation }) => scope === Vk.VK_SCOPE_SUBGROUP_KHR && !saturatingAccumulation)
+    .filter(({ AType, BType, CType, ResultType }) => AType === BType && CType === ResultType)
+    .map(({ MSize: m, NSize: n, KSize: k, AType, CType }) => ({
+      m,
+      n,
+      k,
+      input: elements[AType],
+      accumulator: elements[CType],
+    }));
 }
 
 function floatModes({ version12: controls }: VulkanFacts): Feature[] {

@@ -1,0 +1,107 @@
+// Finds where the threads of a kernel can talk through global memory. Ordering it costs a fence at each barrier and a
+// coherent mark on each access, and most kernels use their barriers for shared memory alone.
+
+import { type Block, calleesFirst, findPredecessors, type IrFunction, type IrModule, type Value } from '@ptx2spirv/ir';
+
+/** What a function has to do about the order of global accesses. */
+export interface GlobalOrder {
+  /** Some barrier or fence may order the function's global accesses. */
+  readonly matters: boolean;
+  /** The barriers that stand between no two global accesses of which one writes. */
+  readonly sharedOnly: ReadonlySet<Value>;
+}
+
+// What an instruction or a function may do.
+const READS: number = 1;
+const WRITES: number = 2;
+const WAITS: number = 4;
+const FENCES: number = 8;
+
+/** A function other than a kernel knows nothing of its callers. */
+const CAUTIOUS: GlobalOrder = { matters: true, sharedOnly: new Set() };
+
+type Effects = (instruction: Value) => number;
+
+export function findGlobalOrders(module: IrModule): Map<IrFunction, GlobalOrder> {
+  const summaries = new Map<IrFunction, number>();
+  const effects: Effects = (instruction) =>
+    instruction.operation === 'call' ? (summaries.get(instruction.data) ?? 0) : ownEffects(instruction);
+  const orders = new Map<IrFunction, GlobalOrder>();
+  for (const owner of calleesFirst(module)) {
+    const byBlock = owner.blocks.map(({ body }) => body.reduce((all, instruction) => all | effects(instruction), 0));
+    const summary = byBlock.reduce((all, each) => all | each, 0);
+    // A callee's barrier orders everything, as a fence does.
+    summaries.set(owner, summary & WAITS ? (summary & ~WAITS) | FENCES : summary);
+    const { sharedOnly, someOrder } =
+      owner.kernel && summary & WAITS ? sortBarriers(owner, byBlock, effects) : NO_BARRIERS;
+    orders.set(owner, owner.kernel ? { matters: someOrder || (summary & FENCES) !== 0, sharedOnly } : CAUTIOUS);
+  }
+  return orders;
+}
+
+function ownEffects(instruction: Value): number {
+  switch (instruction.operation) {
+    case 'load':
+    case 'store':
+    case 'atomic': {
+      const { space, ordering, readOnly } = instruction.data;
+      const fences = ordering === 'weak' || ordering === 'volatile' || ordering === 'relaxed' ? 0 : FENCES;
+      if (space !== 'global' || readOnly) return fences;
+      return fences | (instruction.operation === 'load' ? READS : WRITES);
+    }
+    case 'fence':
+      return FENCES;
+    case 'blockBarrier':
+    case 'subgroupBarrier':
+      return WAITS;
+    default:
+      return 0;
+  }
+}
+
+interface Barriers {
+  readonly sharedOnly: ReadonlySet<Value>;
+  readonly someOrder: boolean;
+}
+
+const NO_BARRIERS: Barriers = { sharedOnly: new Set(), someOrder: false };
+
+function sortBarriers(kernel: IrFunction, byBlock: readonly number[], effects: Effects): Barriers {
+  const predecessors = findPredecessors(kernel);
+  const earlier = spread(kernel, byBlock, (block) => block.end.targets);
+  const later = spread(kernel, byBlock, (block) => predecessors[block.id]);
+  const sharedOnly = new Set<Value>();
+  let someOrder = false;
+  for (const { id, body } of kernel.blocks) {
+    if (!(byBlock[id] & WAITS)) continue;
+    const after = new Uint8Array(body.length + 1).fill(later[id]);
+    for (let index = body.length - 1; index >= 0; index--) after[index] = after[index + 1] | effects(body[index]);
+    let before = earlier[id];
+    body.forEach((instruction, index) => {
+      const own = effects(instruction);
+      before |= own;
+      if (own !== WAITS) return;
+      // A fence carries the barrier's order on to other blocks, whose accesses are not on the list.
+      const orders = (first: number, second: number): boolean =>
+        (first & (WRITES | FENCES)) !== 0 && (second & ~WAITS) !== 0;
+      if (orders(before, after[index]) || orders(after[index], before)) someOrder = true;
+      else sharedOnly.add(instruction);
+    });
+  }
+  return { sharedOnly, someOrder };
+}
+
+/** By block id: the effects of all the blocks from which one or more steps lead to it. */
+function spread(kernel: IrFunction, byBlock: readonly number[], steps: (block: Block) => readonly Block[]): Uint8Array {
+  const reached = new Uint8Array(byBlock.length);
+  const pending = [...kernel.blocks];
+  for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
+    const passed = reached[block.id] | byBlock[block.id];
+    for (const next of steps(block)) {
+      if ((passed & ~reached[next.id]) === 0) continue;
+      reached[next.id] |= passed;
+      pending.push(next);
+    }
+  }
+  return reached;
+}

@@ -1,0 +1,105 @@
+// Products of matrices on the device's matrix unit. Vulkan does not say which elements of a cooperative matrix a lane
+// holds, so only the shapes whose layout the profile gives are used.
+
+import { type IrFunction, type Type, widthOf } from '@ptx2spirv/ir';
+import { CooperativeMatrixOperands, CooperativeMatrixUse, type Id, Op, Scope } from '@ptx2spirv/spirv';
+import type { FunctionEmitter } from '../emit/function-emitter.js';
+import { WARP_SIZE } from '../emit/kernels.js';
+import type { CooperativeMatrixShape, DeviceProfile, MatrixElement } from '../formats/device-profile.js';
+
+const TYPES: Readonly<Partial<Record<MatrixElement, Type>>> = {
+  f16: 'f16',
+  f32: 'f32',
+  s8: 'i8',
+  u8: 'i8',
+  s32: 'i32',
+};
+
+/** One of the matrices of a product. */
+interface Matrix {
+  readonly type: Id;
+  readonly element: Type;
+  readonly order: readonly number[];
+  /** The elements in each of PTX's 32-bit registers. */
+  readonly packed: number;
+}
+
+/** The shape that can stand in for a function's body, if there is one. */
+export function nativeShapeOf(
+  { matrixProduct }: IrFunction,
+  profile: DeviceProfile,
+): CooperativeMatrixShape | undefined {
+  if (matrixProduct === undefined || !profile.features.includes('cooperativeMatrix')) return undefined;
+  const { m, n, k, a, b, c, d } = matrixProduct;
+  return profile.cooperativeMatrices.find(
+    (shape) =>
+      [shape.m, shape.n, shape.k, shape.input, shape.input, shape.accumulator, shape.accumulator].join() ===
+        [m, n, k, a, b, c, d].join() &&
+      shape.input in TYPES &&
+      [shape.orderA.length / (m * k), shape.orderB.length / (k * n), shape.orderAccumulator.length / (m * n)].every(
+        (share) => share === 1 / WARP_SIZE,
+      ),
+  );
+}
+
+/** Writes the whole body of a function whose parameters are the registers of A, B and C. */
+export function emitMatrixProduct(emitter: FunctionEmitter, shape: CooperativeMatrixShape): void {
+  const { module, code, owner } = emitter;
+  const { m, n, k, input, accumulator } = shape;
+  module.require('cooperativeMatrix');
+  const describe = (
+    name: MatrixElement,
+    rows: number,
+    columns: number,
+    use: number,
+    order: readonly number[],
+  ): Matrix => {
+    const element = TYPES[name] as Type;
+    const sizes = [Scope.Subgroup, rows, columns, use].map((value) => emitter.word(value));
+    const type = module.spirv.types.declare(Op.TypeCooperativeMatrixKHR, [module.type(element), ...sizes]);
+    return { type, element, order, packed: 32 / widthOf(element) };
+  };
+  const matrices = [
+    describe(input, m, k, CooperativeMatrixUse.MatrixAKHR, shape.orderA),
+    describe(input, k, n, CooperativeMatrixUse.MatrixBKHR, shape.orderB),
+    describe(accumulator, m, n, CooperativeMatrixUse.MatrixAccumulatorKHR, shape.orderAccumulator),
+  ];
+  const retype = (id: Id, from: Id, to: Id): Id => (from === to ? id : code.value(Op.Bitcast, to, [id]));
+
+  const parameters = [...owner.parameters];
+  const operands = matrices.map(({ type, element, order, packed }) => {
+    const elements = parameters.splice(0, order.length / packed).flatMap((parameter) => {
+      const register = retype(
+        emitter.id(parameter),
+        module.type(parameter.type as Type),
+        module.vectorType(element, packed),
+      );
+      if (packed === 1) return [register];
+      return Array.from({ length: packed }, (_, lane) => emitter.value(Op.CompositeExtract, element, [register, lane]));
+    });
+    return order.reduce(
+      (matrix, source, place) => code.value(Op.CompositeInsert, type, [elements[source], matrix, place]),
+      module.spirv.constants.null(type),
+    );
+  });
+
+  const { type, element, order, packed } = matrices[2];
+  const product = code.value(Op.CooperativeMatrixMulAddKHR, type, [...operands, signsOf(shape)]);
+  const registerType = module.vectorType(element, packed);
+  const results = owner.results.map((result, index) => {
+    const elements = Array.from({ length: packed }, (_, lane) =>
+      emitter.value(Op.CompositeExtract, element, [product, order.indexOf(index * packed + lane)]),
+    );
+    const register = packed === 1 ? elements[0] : code.value(Op.CompositeConstruct, registerType, elements);
+    return retype(register, registerType, module.type(result));
+  });
+  code.statement(Op.ReturnValue, [code.value(Op.CompositeConstruct, module.resultType(owner.results), results)]);
+}
+
+function signsOf({ input, accumulator }: CooperativeMatrixShape): number {
+  const signs = CooperativeMatrixOperands;
+  const factors = input === 's8' ? signs.MatrixASignedComponentsKHR | signs.MatrixBSignedComponentsKHR : 0;
+  return (
+    factors | (accumulator === 's32' ? signs.MatrixCSignedComponentsKHR | signs.MatrixResultSignedComponentsKHR : 0)
+  );
+}
