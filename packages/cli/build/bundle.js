@@ -20,6 +20,8 @@ await build({
   // The CommonJS form of jsonc-parser hides its imports from a bundler.
   mainFields: ['module', 'main'],
   external: ['koffi'],
+  // A script has no `import()` of its own, so Node's modules are required when they are needed.
+  supported: { 'dynamic-import': false },
   sourcemap: true,
   logLevel: 'warning',
 });
