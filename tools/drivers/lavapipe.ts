@@ -1,14 +1,15 @@
-// Lets lavapipe and PoCL share a process, as they do in the tests. Each brings its own LLVM, and GCC marks LLVM's
-// template statics "unique": one copy for the whole process, whatever the version. The driver that loads second then
-// calls into the other's LLVM and crashes. So the tests use a copy of lavapipe whose LLVM has them as weak symbols.
+// Lets lavapipe and PoCL share a process, as they do in the tests. Each brings its own LLVM, and the dynamic linker
+// keeps one copy of each template instance for the whole process, whatever the version. The driver that loads second
+// then calls into the other's LLVM and crashes. So the tests use a copy of lavapipe whose LLVM keeps to its own.
 import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const DYNAMIC_SYMBOLS_SECTION: number = 11;
 const SYMBOL_BYTES: number = 24;
 const BINDING = { weak: 2, unique: 10 } as const;
+const PROTECTED_VISIBILITY: number = 3;
 
-function weakenUniqueSymbols(elf: Buffer): Buffer {
+function bindToOwnSymbols(elf: Buffer): Buffer {
   const [headers, headerBytes, count] = [
     Number(elf.readBigUInt64LE(0x28)),
     elf.readUInt16LE(0x3a),
@@ -19,6 +20,8 @@ function weakenUniqueSymbols(elf: Buffer): Buffer {
     const [start, size] = [Number(elf.readBigUInt64LE(header + 0x18)), Number(elf.readBigUInt64LE(header + 0x20))];
     for (let info = start + 4; info < start + size; info += SYMBOL_BYTES) {
       if (elf[info] >> 4 === BINDING.unique) elf[info] = (BINDING.weak << 4) | (elf[info] & 0xf);
+      const defined = elf.readUInt16LE(info + 2) !== 0;
+      if (defined && elf[info] >> 4 === BINDING.weak) elf[info + 1] = PROTECTED_VISIBILITY;
     }
   }
   return elf;
@@ -30,7 +33,7 @@ export function separateLavapipe(prefix: string, folder: string): string {
     const draft = mkdtempSync(folder);
     const libraries = join(prefix, 'lib');
     const llvm = readdirSync(libraries).find((name) => name.startsWith('libLLVM.so.'))!;
-    writeFileSync(join(draft, llvm), weakenUniqueSymbols(readFileSync(join(libraries, llvm))));
+    writeFileSync(join(draft, llvm), bindToOwnSymbols(readFileSync(join(libraries, llvm))));
     copyFileSync(join(libraries, 'libvulkan_lvp.so'), join(draft, 'libvulkan_lvp.so'));
     const manifest = JSON.parse(readFileSync(join(prefix, 'share/vulkan/icd.d/lvp_icd.x86_64.json'), 'utf8'));
     manifest.ICD.library_path = './libvulkan_lvp.so';
