@@ -1,0 +1,90 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { driverTest } from '../../../tools/testing/drivers.js';
+import { compareBuffers } from '../src/buffers/compare.js';
+import { formatFloat } from '../src/buffers/preview.js';
+import { module, STORE, TEXTURE, workspace } from './command.js';
+
+const one = { grid: [1], block: [1] };
+
+function storing(address: object, ptx = module(`${STORE}\n${TEXTURE}`)) {
+  const buffers = { out: { file: 'pattern.bin', size: 12 }, table: { size: 8, pointers: [{ at: 0, buffer: 'out' }] } };
+  const launches = [{ kernel: 'store', ...one, args: [address, { f32: 1.5 }] }];
+  const launch = JSON.stringify({ ptx: 'a.ptx', buffers, launches }, null, 2);
+  return workspace({ 'a.ptx': ptx, 'pattern.bin': Uint8Array.of(1, 0, 0, 0), 'launch.json': launch });
+}
+
+test('with no driver, run takes the interpreter, says so, and prints the start of each buffer', () => {
+  const { run, folder } = storing({ buffer: 'out', offset: 4 });
+  const env = { OCL_ICD_VENDORS: folder, VK_DRIVER_FILES: `${folder}/none.json`, CUDA_VISIBLE_DEVICES: '' };
+  const { status, stdout, stderr } = run('run launch.json', { env });
+  expect(status).toBe(0);
+  expect(stderr).toContain('ran on interpreter');
+  expect(stdout).toMatch(
+    /^out \(12 bytes\)\n {2}hex {2}00000001 +3fc00000 00000001\n.*\n {2}f32 +1e-45 +1\.5 +1e-45\n/,
+  );
+  expect(run('run launch.json --device opencl', { env })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('no device matches opencl'),
+  });
+});
+
+test('--out holds the buffers of the first run, and --json the time of the others', () => {
+  const { run, read, list } = storing({ buffer: 'out' }, module(STORE.replace('st.global', 'red.global.add')));
+  const { stdout } = run('run launch.json --device interpreter --out results --repeat 3 --json');
+  expect(JSON.parse(stdout)).toMatchObject({ device: 'interpreter', medianMs: expect.any(Number) });
+  expect(list('results')).toEqual(['out.bin', 'table.bin']);
+  expect(read('results/out.bin').toString('hex')).toBe('0100c03f0100000001000000');
+});
+
+test('a fault is shown at its line, and nothing is written', () => {
+  const { run, list } = storing({ buffer: 'out', offset: 12 });
+  const { status, stderr } = run('run launch.json --device interpreter --out results');
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^a\.ptx:9:3: error: thread \(0, 0, 0\) .*\n.*st\.global\.u32/);
+  expect(list()).not.toContain('results');
+});
+
+test('a malformed launch file is shown at its key', () => {
+  const { status, stderr } = storing({ buffer: 'in' }).run('run launch.json --device interpreter');
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^launch\.json:\d+:11: error: launches\[0\]\.args\[0\]\.buffer names in,.*\n.*"buffer": "in"/);
+});
+
+driverTest('a kernel that crashes a driver ends in a message', () => {
+  const { status, stderr } = storing({ u64: 16 }).run('run launch.json --device vulkan');
+  expect(status).toBe(1);
+  expect(stderr).toContain('the driver crashed with SIGSEGV');
+});
+
+driverTest('--compare shows where two devices differ, and leaves stored addresses out', () => {
+  const same = storing({ buffer: 'out' }).run('run launch.json --device opencl:intel --compare interpreter');
+  expect(same).toMatchObject({ status: 0, stdout: 'opencl:intel and interpreter agree on every buffer\n' });
+  // Lavapipe flushes the subnormal product.
+  const product = module(STORE.replace('  st.global', '  mul.f32 %value, %value, 0f00000002;\n  st.global'));
+  expect(
+    storing({ buffer: 'out', offset: 8 }, product).run('run launch.json --device vulkan --compare interpreter'),
+  ).toMatchObject({
+    status: 1,
+    stdout:
+      'out: 1 of 3 words differ\n  byte 8: 00000000 (f32 0) on vulkan:lavapipe, 00000003 (f32 4e-45) on interpreter\n',
+  });
+});
+
+test('every word that differs is counted once', () => {
+  fc.assert(
+    fc.property(fc.uint8Array({ minLength: 1, maxLength: 40 }), fc.uniqueArray(fc.nat(39)), (bytes, places) => {
+      const changed = bytes.map((byte, index) => (places.includes(index) ? ~byte : byte));
+      const words = new Set(places.filter((place) => place < bytes.length).map((place) => place >> 2));
+      const [difference] = compareBuffers(
+        [{ name: 'x', bytes, addresses: [] }],
+        [{ name: 'x', bytes: changed, addresses: [] }],
+      );
+      expect(difference?.differing ?? 0).toBe(words.size);
+    }),
+  );
+});
+
+test('a printed float reads back as itself', () => {
+  fc.assert(fc.property(fc.float(), (value) => Object.is(Math.fround(Number(formatFloat(value))), value)));
+});
