@@ -40,7 +40,9 @@ export function saturate(builder: Builder, value: Value): Value {
 
 /** Turns a negative float or -0 into +0, as `.relu` does. A NaN stays. */
 export function rectify(builder: Builder, value: Value): Value {
-  return builder.select(builder.compare('floatLessOrEqual', computable(builder, value), 0), 0, value);
+  // The NaN that rounding to bf16 gives has no sign.
+  if (value.type === 'i16') return builder.binary('maximumSigned', value, 0);
+  return builder.select(builder.compare('floatLessOrEqual', value, 0), 0, value);
 }
 
 /** The lesser or greater of two floats. A NaN gives way to a number, unless `nanWins`. */
