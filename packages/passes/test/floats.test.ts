@@ -1,0 +1,221 @@
+import { defaultProfile } from '@ptx2spirv/compiler';
+import {
+  type Builder,
+  decodeFloat,
+  encodeFloat,
+  forEachInstruction,
+  type IrModule,
+  isComputation,
+  isFloat,
+  rewriteInstructions,
+  type Value,
+} from '@ptx2spirv/ir';
+import { type FloatOptions, legaliseFloats } from '@ptx2spirv/passes';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { driverTest } from '../../../tools/testing/drivers.js';
+import * as exact from '../../../tools/testing/exact-floats.js';
+import {
+  arithmeticLaws,
+  findBreaches,
+  floatConversionLaw,
+  integerConversionLaws,
+  type Law,
+  orderLaws,
+  wholeNumberLaw,
+} from '../../../tools/testing/float-laws.js';
+import { onDevice, onInterpreter, runStatements } from '../../../tools/testing/statements.js';
+
+const ROWS = Number(process.env.FLOAT_ROWS ?? 64);
+const FLOATS = ['f16', 'bf16', 'f32', 'f64'] as const;
+const LOOSE = { keepsSubnormals: [], exactDivide: false, exactSqrt: false, exactFma: true, exactMinMax: false };
+const UNFUSED = { ...LOOSE, exactFma: false };
+const WEAK: FloatOptions = {
+  strict: true,
+  f16: undefined,
+  f32: LOOSE,
+  f64: LOOSE,
+  hasDoubles: true,
+  accurateApproximations: [],
+};
+
+const LAWS = [
+  ...FLOATS.flatMap((type) => [...arithmeticLaws(type, 'rn'), ...orderLaws(type)]),
+  ...(['f32', 'f64'] as const).flatMap((type) => [
+    ...arithmeticLaws(type, 'rm').slice(0, 1),
+    ...arithmeticLaws(type, 'rz').slice(0, 1),
+    ...(['rn', 'rm', 'rp'] as const).map((direction) => wholeNumberLaw(type, direction)),
+    ...integerConversionLaws(type, 's64', 'rn'),
+    ...integerConversionLaws(type, 'u32', 'rp'),
+  ]),
+  ...FLOATS.flatMap((to) => FLOATS.filter((from) => from !== to).map((from) => floatConversionLaw(to, from, 'rn'))),
+];
+
+/** One operation as the worst device that the options allow would do it. */
+function misbehave({ operation, type, operands }: Value, builder: Builder, options: FloatOptions) {
+  const source = operands[0]?.type;
+  if (!isComputation(operation) || !isFloat(source) || operation === 'bitcast') return undefined;
+  const flush = (value: Value) =>
+    isFloat(value.type) ? builder.append('flushSubnormal', value.type, [value], undefined) : value;
+  const flushed = operands.map(flush);
+  if (operation === 'fusedMultiplyAdd' && !options[source]?.exactFma) {
+    return flush(builder.floatAdd(flush(builder.floatMultiply(flushed[0], flushed[1])), flushed[2]));
+  }
+  const result = builder.compute(operation, type, flushed);
+  const loose = ['floatDivide', 'squareRoot', 'approximateReciprocalRoot'].includes(operation);
+  return flush(loose ? builder.fusedMultiplyAdd(result, 1 + 2 ** -23, -0) : result);
+}
+
+function onSimulatedDevice(options: FloatOptions) {
+  return onInterpreter((module) => {
+    legaliseFloats(module, options);
+    for (const owner of module.functions.values()) {
+      rewriteInstructions(module, owner, (instruction, builder) => misbehave(instruction, builder, options));
+    }
+  });
+}
+
+/** Whether the result is what flushing some subnormal operands, or a result below the normal range, would give. */
+function isFlushedSubnormal({ ptx, float, expected }: Law, row: readonly bigint[], result: bigint) {
+  const flush = (type: string | undefined, bits: bigint, least: bigint = 0n) => {
+    const layout = exact.LAYOUTS[type as exact.FloatName];
+    const tiny =
+      layout !== undefined && (bits & (exact.signOf(layout) - 1n)) < (1n << BigInt(layout.fractionBits)) + least;
+    return tiny ? bits & exact.signOf(layout) : bits;
+  };
+  const source = /(\w+) /.exec(ptx)?.[1];
+  const canonical = (bits: bigint) =>
+    float && exact.isExactNan(exact.decode(exact.LAYOUTS[float], bits)) ? -1n : bits;
+  return Array.from({ length: 8 }, (_, chosen) =>
+    expected(row.map((bits, at) => ((chosen >> at) & 1 ? flush(source, bits) : bits))),
+  )
+    .flatMap((bits) => [bits, flush(float, bits), flush(float, bits, 1n)])
+    .some((bits) => canonical(bits) === canonical(result));
+}
+
+describe('on a device that flushes everything and divides loosely', () => {
+  test.each<[string, FloatOptions]>([
+    ['with no half type', WEAK],
+    ['with a half type', { ...WEAK, f16: LOOSE }],
+    ['with no fused multiply-add', { ...WEAK, f16: UNFUSED, f32: UNFUSED, f64: UNFUSED }],
+    ['without bringing in doubles', { ...WEAK, hasDoubles: false }],
+  ])('strict results are exact %s', (_, options) => {
+    expect(findBreaches(LAWS, ROWS / 2, onSimulatedDevice(options))).toEqual([]);
+  });
+
+  test('other results differ only by flushed subnormals', () => {
+    const runner = onSimulatedDevice({ ...WEAK, strict: false });
+    expect(findBreaches(LAWS, ROWS, runner, isFlushedSubnormal)).toEqual([]);
+    expect(findBreaches(arithmeticLaws('f32', 'rn'), ROWS, runner)).not.toEqual([]);
+  });
+});
+
+driverTest.each([
+  ['opencl:intel', undefined],
+  ['opencl:pocl', undefined],
+  ['vulkan:lavapipe', undefined],
+  ['vulkan:lavapipe', defaultProfile('vulkan')],
+])('strict results are exact on %s (%#)', (selector, profile) => {
+  expect(findBreaches(LAWS, ROWS, onDevice(selector, { strictFloat: true, ...(profile && { profile }) }))).toEqual([]);
+});
+
+describe('the approximate functions keep to the bounds of the manual', () => {
+  const single = (value: number) => BigInt(encodeFloat('f32', value));
+  const between = (limit: number) => fc.noBias(fc.integer()).map((step) => single((limit * step) / 2 ** 31));
+  const any = exact.anyFloat(exact.LAYOUTS.f32);
+  const units = (count: number) => (value: number) =>
+    count * 2 ** Math.max(Math.floor(Math.log2(Math.abs(value))) - 23, -149);
+  const functions: [string, fc.Arbitrary<bigint>, (value: number) => number, (wanted: number) => number][] = [
+    ['rcp', any, (value) => 1 / value, units(1)],
+    ['sqrt', any, Math.sqrt, (wanted) => wanted * 2 ** -23],
+    ['rsqrt', any, (value) => 1 / Math.sqrt(value), (wanted) => wanted * 2 ** -22.9],
+    ['ex2', fc.oneof(any, between(155)), (value) => 2 ** value, units(2)],
+    ['ex2', fc.integer({ min: -149, max: 128 }).map(single), (value) => 2 ** value, () => 0],
+    ['lg2', fc.oneof(any, between(2)), Math.log2, (wanted) => Math.max(1, Math.abs(wanted)) * 2 ** -22],
+    ['sin', between(2 * Math.PI), Math.sin, () => 2 ** -20.5],
+    ['cos', between(2 * Math.PI), Math.cos, () => 2 ** -20.5],
+    ['sin', between(100 * Math.PI), Math.sin, () => 2 ** -14.7],
+    ['cos', between(100 * Math.PI), Math.cos, () => 2 ** -14.7],
+    ['tanh', fc.oneof(any, between(0.1)), Math.tanh, (wanted) => Math.abs(wanted) * 2 ** -11],
+  ];
+
+  function findExcesses(runner: ReturnType<typeof onInterpreter>) {
+    const specials = [0, -0, Infinity, -Infinity, NaN].map(single);
+    const statements = functions.map(([opcode, operand]) => ({
+      ptx: `${opcode}.approx.f32 d, a`,
+      inputs: 'a:f32',
+      result: 'd:f32',
+      rows: [...specials, ...fc.sample(operand, 4 * ROWS)].map((bits) => [bits]),
+    }));
+    return runStatements(statements, runner).flatMap((results, index) => {
+      const [opcode, , compute, bound] = functions[index];
+      return results.flatMap((bits, row) => {
+        const [operand, result] = [statements[index].rows[row][0], bits].map((word) =>
+          decodeFloat('f32', Number(word)),
+        );
+        const wanted = compute(operand);
+        const within = row >= specials.length && Number.isFinite(wanted) && Math.abs(result - wanted) <= bound(wanted);
+        return within || Object.is(result, Math.fround(wanted))
+          ? []
+          : `${opcode}(${operand}) gave ${result}, not ${wanted}`;
+      });
+    });
+  }
+
+  test('when they are computed', () => {
+    expect(findExcesses(onSimulatedDevice(WEAK))).toEqual([]);
+  });
+
+  test("when the device's own are trusted, but flush", () => {
+    const runner = onSimulatedDevice({ ...WEAK, accurateApproximations: ['exp2', 'log2', 'sin', 'cos'] });
+    expect(findExcesses(runner)).toEqual([]);
+  });
+
+  driverTest.each(['opencl:intel', 'opencl:pocl', 'vulkan:lavapipe'])('on %s', (selector) => {
+    expect(findExcesses(onDevice(selector, { strictFloat: true }))).toEqual([]);
+  });
+});
+
+describe('what is left for the device', () => {
+  function legalise(ptx: string, options: FloatOptions, rows: bigint[][] = []) {
+    const operations: string[] = [];
+    const runner = onInterpreter((module: IrModule) => {
+      legaliseFloats(module, options);
+      for (const owner of module.functions.values()) {
+        forEachInstruction(owner, ({ operation, type }) => owner.kernel && operations.push(`${operation}.${type}`));
+      }
+    });
+    const [results] = runStatements([{ ptx, inputs: 'a:b32', result: 'd:b32', others: 'h:f16', rows }], runner);
+    return { operations, results };
+  }
+  const relaxed = { ...WEAK, strict: false };
+
+  test("expf's fma.rm stays in line, and exact", () => {
+    const { f32 } = exact.LAYOUTS;
+    const rows = fc
+      .sample(fc.oneof(fc.bigInt(0n, 0x3f80_0000n), fc.bigInt(0x3c00_0000n, 0x3f80_0000n)), 4 * ROWS)
+      .map((bits) => [bits]);
+    const { operations, results } = legalise('cvt.sat.f32.f32 d, a; fma.rm.f32 d, d, 252.0, 12582913.0', relaxed, rows);
+    const exactly = ([bits]: bigint[]) =>
+      exact.encode(
+        f32,
+        exact.add(exact.multiply(exact.decode(f32, bits), exact.fromInteger(252n)), exact.fromInteger(12582913n), 'rm'),
+        'rm',
+      );
+    expect(results).toEqual(rows.map(exactly));
+    expect(operations).not.toContain('call.f32');
+  });
+
+  test('a chain of .ftz operations flushes each value once', () => {
+    const { operations } = legalise('mul.ftz.f32 d, a, 3.0; neg.ftz.f32 d, d; add.ftz.f32 d, d, 1.0', relaxed);
+    expect(operations.filter((name) => name.startsWith('select'))).toHaveLength(3);
+  });
+
+  test('no f16 reaches a device that has none', () => {
+    const { operations, results } = legalise('cvt.rn.f16.f32 h, a; add.f16 h, h, h; cvt.f32.f16 d, h', relaxed, [
+      [0x3f80_0000n],
+    ]);
+    expect(results).toEqual([0x4000_0000n]);
+    expect(operations.filter((name) => name.endsWith('f16'))).toEqual([]);
+  });
+});
