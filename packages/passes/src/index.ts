@@ -36,3 +36,4 @@ export { resolveIndirectCalls } from './calls/resolve-indirect-calls.js';
 export { markSpinLoops } from './synchronisation/mark-spin-loops.js';
 export { limitFanning } from './control/limit-fanning.js';
 export { recomputePeeks } from './synchronisation/recompute-peeks.js';
+export { keepLockStep } from './synchronisation/keep-lock-step.js';

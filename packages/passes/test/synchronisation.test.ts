@@ -1,7 +1,9 @@
 import { compile, compileToIr, type DeviceProfile, defaultProfile } from '@ptx2spirv/compiler';
 import { Interpreter } from '@ptx2spirv/interpreter';
 import { type IrModule, verifyModule } from '@ptx2spirv/ir';
+import { openDevice } from '@ptx2spirv/runtime';
 import { describe, expect, test } from 'vitest';
+import { driverTest } from '../../../tools/testing/drivers.js';
 import { HEADER } from './source-passes.js';
 
 const plain = defaultProfile('opencl');
@@ -132,3 +134,18 @@ test('scratch memory moves to a global buffer when shared memory is full', () =>
     compile(kernel(SWAP + BUTTERFLY), { profile }).description?.kernels[0].hiddenArguments.map(({ kind }) => kind);
   expect([kinds(DEVICES.plain), kinds(DEVICES.cramped)]).toEqual([[], ['scratchBuffer']]);
 });
+
+const WARP_SUM = kernel(`st.shared.u32 [%slot], %t; bar.sync 0; setp.ge.u32 %p, %t, 32; @%p bra J;
+  ${[32, 16, 8, 4, 2, 1].map((step) => `ld.volatile.shared.u32 %v, [%slot]; ld.volatile.shared.u32 %m, [%slot+${4 * step}]; add.u32 %v, %v, %m; st.volatile.shared.u32 [%slot], %v;`).join('\n')}
+  J: bar.sync 0; ld.shared.u32 %v, [tile];`);
+
+driverTest.each(['opencl:intel', 'opencl:pocl', 'vulkan', 'interpreter'])(
+  'a warp sums through volatile memory on %s',
+  (name) => {
+    const device = openDevice(name);
+    const out = device.allocate(4 * 64);
+    device.load(WARP_SUM).launch({ kernel: 'main', grid: [1], block: [64], args: [out, { u32: 0 }] });
+    expect(out.read(new Uint32Array(64))).toEqual(new Uint32Array(64).fill((63 * 64) / 2));
+    device.close();
+  },
+);

@@ -13,6 +13,8 @@ export function useSubgroups(instruction: Value, builder: Builder): Value | Valu
     builder.append('subgroupShuffle', 'i32', [value, lane], undefined);
   switch (instruction.operation) {
     case 'share':
+      // With values, the shuffles that follow keep the lanes in step.
+      if (second === undefined) builder.append('subgroupBarrier', 'void', [], undefined);
       return [];
     case 'peek':
       return shuffle(first.operands[1 + instruction.data], second);
