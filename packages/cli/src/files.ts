@@ -22,7 +22,7 @@ function fileFailure(verb: string, path: string, error: unknown): Failure {
 }
 
 export async function readInput(path: string): Promise<Source> {
-  if (Number(statOf(path)?.size) > PARSER_LIMITS.sourceLength) {
+  if (sizeOf(path) > PARSER_LIMITS.sourceLength) {
     const message = `${path} is larger than the limit of ${PARSER_LIMITS.sourceLength} bytes`;
     throw new Failure(EXIT.invalid, message, { code: 'too-large' });
   }
@@ -50,6 +50,11 @@ export function exists(path: string): boolean {
 
 export function isSameFile(a: string, b: string): boolean {
   return exists(a) && exists(b) && realpathSync(a) === realpathSync(b);
+}
+
+/** In bytes; 0 if there is no such file. */
+export function sizeOf(path: string): number {
+  return Number(statOf(path)?.size ?? 0);
 }
 
 function statOf(path: string): ReturnType<typeof statSync> {

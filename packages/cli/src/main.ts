@@ -8,6 +8,7 @@ import { devicesCommand } from './commands/devices.js';
 import { inspectCommand } from './commands/inspect.js';
 import { runCommand } from './commands/run.js';
 import { EXIT, type ExitStatus, toFailure } from './failure.js';
+import { runWithLargerHeap } from './larger-heap.js';
 import { Reporter } from './reporter.js';
 import { WORKER_FLAG } from './worker/client.js';
 
@@ -170,6 +171,8 @@ export async function main(args: readonly string[]): Promise<ExitStatus> {
     await (await import('./worker/serve.js')).serve();
     return EXIT.done;
   }
+  const rerun = await runWithLargerHeap(args);
+  if (rerun !== undefined) return rerun;
   let status: ExitStatus = EXIT.done;
   const program = defineProgram(async (format, work) => {
     const reporter = new Reporter(format);

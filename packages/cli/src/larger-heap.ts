@@ -1,0 +1,26 @@
+// Node stops at a heap of 2 to 4 GB, whatever the machine has, and that cannot be raised once it has started. A module
+// of hundreds of megabytes needs more, so for one the command starts itself again.
+import { totalmem } from 'node:os';
+import { EXIT, type ExitStatus } from './failure.js';
+import { sizeOf } from './files.js';
+
+const HEAP_FLAG: string = '--max-old-space-size';
+/** Any smaller module fits the least of Node's usual heaps. */
+const LARGE_BYTES: number = 8_000_000;
+
+/** Runs the command anew with all the machine's memory if it names a large file, and otherwise gives `undefined`. */
+export async function runWithLargerHeap(args: readonly string[]): Promise<ExitStatus | undefined> {
+  const isChosen = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].some((flag) => flag.includes(HEAP_FLAG));
+  if (isChosen || !args.some((path) => sizeOf(path) > LARGE_BYTES)) return undefined;
+  const { spawn } = await import('node:child_process');
+  const heap = `${HEAP_FLAG}=${Math.floor(totalmem() / 2 ** 20)}`;
+  const child = spawn(process.execPath, [...process.execArgv, heap, process.argv[1], ...args], { stdio: 'inherit' });
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => child.kill(signal));
+  return new Promise((resolve) => {
+    child.on('close', (status, signal) => {
+      if (signal === 'SIGINT' || signal === 'SIGTERM') process.kill(process.pid, signal);
+      else if (signal !== null) process.stderr.write(`error: ended by ${signal}, most likely for lack of memory\n`);
+      resolve((status as ExitStatus | null) ?? EXIT.invalid);
+    });
+  });
+}
