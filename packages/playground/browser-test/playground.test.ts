@@ -127,6 +127,10 @@ test('the IR after a pass, and its graph', async () => {
   expect(await page.locator('#graph .block.linked').count()).toBe(1);
   await page.locator('#graph .block', { hasText: 'return' }).click();
   await expect.poll(textOf(page, '#source .linked')).toContain('st.global.u32');
+  const [picture, loop] = await Promise.all(
+    ['#graph svg', '#graph .edge.back'].map((part) => page.locator(part).boundingBox()),
+  );
+  expect(loop?.x).toBeGreaterThanOrEqual(picture?.x ?? Number.NaN);
   await shoot(page, 'graph');
 });
 
@@ -166,7 +170,7 @@ test('a new kernel gets a launch, and a bad launch or an endless loop gets a mes
   await page.keyboard.press('ControlOrMeta+Enter');
   await expect.poll(textOf(page, '#results')).toContain('Line 5');
   for (const [launch, message] of [
-    ['k<<<1, 1>>>()', 'k takes 1 arguments'],
+    ['k<<<1, 1>>>()', 'k needs an argument for each of (p)'],
     ['k<<<1, 1>>>(i32[4])', 'i32 is not one of'],
     ['k<<<1, 1>>>(u32[4] = 1.5)', '“1.5” is not an integer'],
     ['k<<<9999, 999>>>(0)', 'at most 65536 threads'],

@@ -40,6 +40,7 @@ export interface GraphEdge {
 /** One function's blocks, laid out. It has none if there are too many to draw. */
 export interface Graph {
   readonly title: string;
+  readonly left: number;
   readonly width: number;
   readonly height: number;
   readonly blocks: readonly GraphBlock[];

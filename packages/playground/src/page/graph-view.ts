@@ -29,12 +29,12 @@ export class GraphView {
       );
   }
 
-  #draw({ width, height, blocks, edges }: Graph, arrowId: string): SVGElement {
+  #draw({ left, width, height, blocks, edges }: Graph, arrowId: string): SVGElement {
     const tip = { id: arrowId, viewBox: '0 0 8 8', refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' };
     const arrow = svg('marker', tip, svg('path', { d: 'M0 0L8 4L0 8z' }));
     return svg(
       'svg',
-      { width, height },
+      { width, height, viewBox: `${left} 0 ${width} ${height}` },
       arrow,
       ...edges.flatMap((edge) => drawEdge(edge, arrowId)),
       ...blocks.map((block) => this.#drawBlock(block)),

@@ -8,6 +8,7 @@ import type { Graph, GraphBlock, GraphEdge, Point } from '../jobs.js';
 const MOST_BLOCKS: number = 200;
 const CHARACTER_WIDTH: number = 7.3;
 const BLOCK_HEIGHT: number = 42;
+const MARGIN: number = 6;
 
 export function layOutGraphs({ functions }: IrModule): Graph[] {
   return [...functions.values()].filter(({ blocks }) => blocks.length > 0).map(layOutGraph);
@@ -18,13 +19,14 @@ function layOutGraph(owner: IrFunction): Graph {
   if (blocks.length > MOST_BLOCKS) {
     return {
       title: `${name} has ${blocks.length} blocks; at most ${MOST_BLOCKS} are drawn`,
+      left: 0,
       width: 0,
       height: 0,
       blocks: [],
       edges: [],
     };
   }
-  const graph = new graphlib.Graph().setGraph({ nodesep: 28, ranksep: 26, marginx: 6, marginy: 6 });
+  const graph = new graphlib.Graph().setGraph({ nodesep: 28, ranksep: 26, marginx: MARGIN, marginy: MARGIN });
   // In this order, the layout takes only the edges that close loops as going up.
   const ordered = reversePostorder(owner);
   for (const block of ordered) graph.setNode(String(block.id), describeBlock(block));
@@ -48,8 +50,19 @@ function layOutGraph(owner: IrFunction): Graph {
       label: text === '' ? undefined : { text, x, y },
     };
   });
+  // The layout's own bounds leave out edges that go round the outside.
   const { width, height } = graph.graph();
-  return { title: name, width, height, blocks: graph.nodes().map((id) => graph.node(id) as GraphBlock), edges };
+  const across = edges.flatMap(({ points }) => points.map(({ x }) => x));
+  const left = across.reduce((least, x) => Math.min(least, x - MARGIN), 0);
+  const right = across.reduce((most, x) => Math.max(most, x + MARGIN), width);
+  return {
+    title: name,
+    left,
+    width: right - left,
+    height,
+    blocks: graph.nodes().map((id) => graph.node(id) as GraphBlock),
+    edges,
+  };
 }
 
 function describeBlock({ id, phis, body, end, construct }: Block): Omit<GraphBlock, keyof Point> {

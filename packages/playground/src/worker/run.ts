@@ -26,7 +26,7 @@ function runLaunch(source: string, launch: LaunchText): RunOutcome {
     throw new RangeError(diagnostics.find(({ severity }) => severity === 'error')?.message);
   if (parameters.length !== launch.args.length) {
     throw new RangeError(
-      `${launch.kernel} takes ${parameters.length} arguments, but the launch has ${launch.args.length}`,
+      `${launch.kernel} needs an argument for each of (${parameters.map(({ name }) => name).join(', ')})`,
     );
   }
 
