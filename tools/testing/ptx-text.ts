@@ -107,7 +107,7 @@ export function anySyntax(): Text {
 
 const PIECES: RegExp = /\s+|[.%$]?[\w$]+|[^]/g;
 const INTRUDERS: readonly string[] = [
-  ...';,:{}()[]<>@!-+|_"#\0é',
+  ...';,:{}()[]<>@!-+|_"#\0é'.split(''),
   '/*',
   '//',
   '0',

@@ -21,7 +21,7 @@ export class Automaton {
   top: number = 0;
   readonly states: Int32Array = new Int32Array(2 * MOST_DEPTH);
   readonly starts: Int32Array = new Int32Array(2 * MOST_DEPTH);
-  readonly values: unknown[] = Array.from({ length: 2 * MOST_DEPTH });
+  readonly values: unknown[] = new Array(2 * MOST_DEPTH).fill(undefined);
   /** The end of the last token shifted. */
   end: number = 0;
 

@@ -139,12 +139,9 @@ function resolveElement(expression: IndexExpression, environment: Environment): 
   if (variable === undefined || place === undefined) return undefined;
   if (variable.kind !== 'variable' || variable.dimensions.length === 0) {
     const { name } = expression.base;
-    return reporter.error(
-      'not-an-array',
-      expression.base,
-      `\`${name}\` is not an array`,
-      `for a byte offset, write \`[${name}+4]\``,
-    );
+    const isApart = expression.index.start > expression.base.end + 1;
+    const help = isApart ? 'is a comma missing after it?' : `for a byte offset, write \`[${name}+4]\``;
+    return reporter.error('not-an-array', expression.base, `\`${name}\` is not an array`, help);
   }
   const index = place.base;
   if (index !== undefined && index.kind !== 'register') {
