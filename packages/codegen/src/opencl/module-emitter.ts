@@ -47,6 +47,13 @@ export class OpenClModuleEmitter extends ModuleEmitter {
     return this.spirv.types.array(this.type(element), this.constant('i32', length));
   }
 
+  /** Intel's runtime takes a struct that a function with subgroup operations returns for a vector, and never finishes. */
+  override resultType(results: readonly Type[]): Id {
+    const [first] = results;
+    const isVector = results.length >= 2 && results.length <= 4 && results.every((type) => type === first);
+    return isVector && first !== 'bool' ? this.vectorType(first, results.length) : super.resultType(results);
+  }
+
   /** The needs that a function takes as parameters, after its own. */
   passedNeeds(owner: IrFunction): Need[] {
     return [...this.needsOf(owner)].filter((need) => need !== 'subgroups' && !(need === 'clock' && this.has('clock')));
