@@ -216,6 +216,15 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16))
 
+  docs/example-plugin:
+    dependencies:
+      '@ptx2spirv/instructions':
+        specifier: workspace:*
+        version: link:../../packages/instructions
+      '@ptx2spirv/ir':
+        specifier: workspace:*
+        version: link:../../packages/ir
+
   packages/ast: {}
 
   packages/cli:

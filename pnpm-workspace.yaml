@@ -1,5 +1,6 @@
 packages:
   - packages/*
+  - docs/example-plugin
   - tools
 
 allowBuilds:

@@ -7,7 +7,7 @@ export default defineConfig({
   // Tests read the sources, so a change needs no build before it can be tested.
   resolve: { alias: [{ find: /^@ptx2spirv\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` }] },
   test: {
-    include: ['packages/*/test/**/*.test.ts', 'tools/**/*.test.ts'],
+    include: ['packages/*/test/**/*.test.ts', 'docs/*/test/**/*.test.ts', 'tools/**/*.test.ts'],
     globalSetup: ['tools/drivers/test-setup.ts'],
     setupFiles: ['tools/testing/seed-properties.ts'],
     isolate: false,
