@@ -1,5 +1,6 @@
 // Node stops at a heap of 2 to 4 GB, whatever the machine has, and that cannot be raised once it has started. A module
 // of hundreds of megabytes needs more, so for one the command starts itself again.
+import { spawn } from 'node:child_process';
 import { totalmem } from 'node:os';
 import { EXIT, type ExitStatus } from './failure.js';
 import { sizeOf } from './files.js';
@@ -12,7 +13,6 @@ const LARGE_BYTES: number = 8_000_000;
 export async function runWithLargerHeap(args: readonly string[]): Promise<ExitStatus | undefined> {
   const isChosen = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].some((flag) => flag.includes(HEAP_FLAG));
   if (isChosen || !args.some((path) => sizeOf(path) > LARGE_BYTES)) return undefined;
-  const { spawn } = await import('node:child_process');
   const heap = `${HEAP_FLAG}=${Math.floor(totalmem() / 2 ** 20)}`;
   const child = spawn(process.execPath, [...process.execArgv, heap, process.argv[1], ...args], { stdio: 'inherit' });
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => child.kill(signal));
