@@ -7,6 +7,7 @@ import { SM_120_TARGETS } from '../targets.js';
 import { type Element, parseShape, registersFor, registerTypeOf } from './fragments.js';
 import { type Fragments, multiply, type Product } from './product.js';
 import { multiplyInQuarters } from './quarter-product.js';
+import { multiplySparse, type SparseOperands } from './sparse-product.js';
 
 /** The modifiers that say what a product computes, in `mma` and in `wmma.mma`. */
 export interface ProductModifiers {
@@ -82,7 +83,8 @@ const SPARSE = {
   since: '7.1 sm_80',
   sinceWith: { 'sp::ordered_metadata': '8.5' },
   operands: { ...MMA.operands, e: { registerOnly: true }, f: SELECTOR },
-  unsupported: 'sparse matrix products are not supported',
+  lower: (builder: Builder, operands: SparseOperands, modifiers: Modifiers): Value[] =>
+    multiplySparse(builder, productOf(modifiers), operands),
 } as const;
 
 interface Types {
@@ -173,7 +175,6 @@ export const matrixProducts: readonly InstructionDeclaration[] = [
     shape: ['m16n8k16', 'm16n8k32'],
     since: '8.4 sm_89',
     sinceWith: { m16n8k16: '8.7', f16: '8.7' },
-    unconfirmed: ({ shape, dtype }) => shape === 'm16n8k16' || dtype === 'f16',
   }),
   instruction('mma.sync.aligned.shape.alayout.blayout.kind::f8f6f4.dtype.atype.btype.ctype d<>, a<>, b<>, c<>', {
     ...DENSE,
@@ -222,10 +223,18 @@ export const matrixProducts: readonly InstructionDeclaration[] = [
     since: '8.4 sm_89',
     sinceWith: { ...SPARSE.sinceWith, f16: SM_120_TARGETS },
     needs: { f16: ['sp::ordered_metadata'] },
+    unconfirmed: ({ dtype }) => dtype === 'f16',
   }),
   instruction(
     'mma.sparse.sync.aligned.shape.alayout.blayout.kind::f8f6f4.dtype.atype.btype.ctype d<>, a<>, b<>, c<>, e:b32, #f:u32',
-    { ...SPARSE, ...NARROW_FLOAT, sparse: ['sp::ordered_metadata'], shape: ['m16n8k64'], since: SM_120_TARGETS },
+    {
+      ...SPARSE,
+      ...NARROW_FLOAT,
+      sparse: ['sp::ordered_metadata'],
+      shape: ['m16n8k64'],
+      since: SM_120_TARGETS,
+      unconfirmed: true,
+    },
   ),
   instruction(SPARSE_INTEGERS, { ...SPARSE, ...BYTE, shape: ['m16n8k32', 'm16n8k64'] }),
   instruction(SPARSE_INTEGERS, { ...SPARSE, ...NIBBLE, shape: ['m16n8k64', 'm16n8k128'] }),

@@ -49,28 +49,30 @@ export function callProduct(
   return builder.helper(name, [...a, ...b, ...c], (inner, values) => build(inner, split(values)), options);
 }
 
-function multiplyTiles(builder: Builder, product: Product, { a, b, c }: Fragments): Value[] {
-  const read = offerRegisters(builder, [...a, ...b]);
+/** For one of this lane's rows and one of its two columns, the values to multiply, as `splitRegister` gives them. */
+export type Factors = (row: number, column: number) => readonly [left: readonly Value[], right: readonly Value[]];
+
+/**
+ * Adds products to C and gives D. B has a register for each step in depth, and each step is a loop over `holders` of the
+ * lanes in a group, for which `fetch` gives the factors.
+ */
+export function accumulate(
+  builder: Builder,
+  product: Product,
+  { b, c }: Fragments,
+  holders: number,
+  fetch: (step: number, holder: Value) => Factors,
+): Value[] {
   const starts = c.flatMap((register) => splitRegister(builder, register, product.c));
   const sums = starts.map((start) => builder.register(start));
-  const [group, place] = groupAndPlace(builder);
-  const rowCount = product.m / 8;
-  // B has one tile for each step in depth, and A has one for each eight rows of that step.
   for (let step = 0; step < b.length; step++) {
-    builder.repeat(4, (holder) => {
-      const rowLane = builder.add(builder.shiftLeft(group, 2), holder);
-      const columnLane = builder.add(builder.shiftLeft(place, 3), holder);
-      const rows = Array.from({ length: rowCount }, (_, row) =>
-        splitRegister(builder, read(step * rowCount + row, rowLane), product.a),
-      );
-      const columns = [0, 4].map((offset) =>
-        splitRegister(builder, read(a.length + step, builder.add(columnLane, offset)), product.b),
-      );
+    builder.repeat(holders, (holder) => {
+      const factors = fetch(step, holder);
       for (const [index, sum] of sums.entries()) {
-        const column = columns[index & 1];
-        const add = (total: Value, left: Value, depth: number): Value =>
-          addProduct(builder, product, total, left, column[depth]);
-        builder.set(sum, rows[index >> 1].reduce(add, builder.get(sum)));
+        const [left, right] = factors(index >> 1, index & 1);
+        const add = (total: Value, factor: Value, depth: number): Value =>
+          addProduct(builder, product, total, factor, right[depth]);
+        builder.set(sum, left.reduce(add, builder.get(sum)));
       }
     });
   }
@@ -80,14 +82,43 @@ function multiplyTiles(builder: Builder, product: Product, { a, b, c }: Fragment
   return joinRegisters(builder, totals, product.d);
 }
 
+/** The first lanes of the groups that hold this lane's rows of A, and the first of its two columns of B. */
+export function findHolders(builder: Builder): [rowLane: Value, columnLane: Value] {
+  const [group, place] = groupAndPlace(builder);
+  return [builder.shiftLeft(group, 2), builder.shiftLeft(place, 3)];
+}
+
+function multiplyTiles(builder: Builder, product: Product, fragments: Fragments): Value[] {
+  const { a, b } = fragments;
+  const read = offerRegisters(builder, [...a, ...b]);
+  const [rowLane, columnLane] = findHolders(builder);
+  const rowCount = product.m / 8;
+  return accumulate(builder, product, fragments, 4, (step, holder) => {
+    const rows = Array.from({ length: rowCount }, (_, row) =>
+      splitRegister(builder, read(step * rowCount + row, builder.add(rowLane, holder)), product.a),
+    );
+    const columns = [0, 4].map((offset) =>
+      splitRegister(builder, read(a.length + step, builder.add(builder.add(columnLane, holder), offset)), product.b),
+    );
+    return (row, column) => [rows[row], columns[column]];
+  });
+}
+
+/** What sets a product apart from the plain one of its shape and types, if anything does. */
+function variantOf({ rounding = 'rn', bitOperation, saturates }: Product): string | undefined {
+  return saturates ? 'satfinite' : (bitOperation ?? (rounding === 'rn' ? undefined : rounding));
+}
+
+/** A name that tells a product from every other. */
+export function nameOf(product: Product): string {
+  const { m, n, k, a, b, c, d } = product;
+  return [`mma.m${m}n${n}k${k}`, d, a, b, c, variantOf(product) ?? []].flat().join('.');
+}
+
 /** This lane's registers of D. */
 export function multiply(builder: Builder, product: Product, fragments: Fragments): Value[] {
-  const { m, n, k, a, b, c, d, rounding = 'rn', bitOperation, saturates } = product;
-  const variant = saturates ? 'satfinite' : (bitOperation ?? (rounding === 'rn' ? undefined : rounding));
-  const name = `mma.m${m}n${n}k${k}.${d}.${a}.${b}.${c}`;
-  const build = (inner: Builder, own: Fragments): Value[] => multiplyTiles(inner, product, own);
+  const { m, n, k, a, b, c, d } = product;
   // A device's matrix unit can stand in for the plain product only.
-  return variant === undefined
-    ? callProduct(builder, name, fragments, build, { m, n, k, a, b, c, d })
-    : callProduct(builder, `${name}.${variant}`, fragments, build);
+  const plain = variantOf(product) === undefined ? { m, n, k, a, b, c, d } : undefined;
+  return callProduct(builder, nameOf(product), fragments, (inner, own) => multiplyTiles(inner, product, own), plain);
 }

@@ -1,5 +1,5 @@
-// The fragments of `wmma`. PTX leaves their layout open; ours is that of the `mma` products which make up the larger
-// one, so that both instructions share one meaning, and one way onto a device's matrix unit.
+// The fragments of `wmma`. PTX leaves their layout open; ours is the H100's, which is that of the `mma` products that
+// make up the larger one. So both instructions share one meaning, and one way onto a device's matrix unit.
 //
 // A product is cut into parts of up to 16 rows by 8 columns. One that is wider than it is tall is done as its
 // transpose. A fragment of halves always has eight registers, so the smaller ones repeat.
