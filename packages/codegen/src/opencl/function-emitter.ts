@@ -9,13 +9,22 @@ import {
   type Value,
   type ValueOf,
 } from '@ptx2spirv/ir';
-import { type Id, MemoryAccess, Op, StorageClass } from '@ptx2spirv/spirv';
+import { type Id, MemoryAccess, Op } from '@ptx2spirv/spirv';
 import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
 import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
 import type { Need } from '../emit/needs.js';
 import { OPENCL } from './dialect.js';
-import type { OpenClModuleEmitter } from './module-emitter.js';
+import { constantFactor, splitAddress } from './linear-address.js';
+import type { DeviceSpace, OpenClModuleEmitter } from './module-emitter.js';
 import { BASE, DERIVED, POINTER_SECOND, planPointers, READ_AS_INTEGER } from './pointer-plan.js';
+
+/** An element and a number of lanes for each size of step. */
+const STEPS: ReadonlyMap<number, readonly [Type, number]> = new Map([
+  [2, ['i16', 1]],
+  [4, ['i32', 1]],
+  [8, ['i64', 1]],
+  [16, ['i32', 4]],
+]);
 
 export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModuleEmitter> {
   readonly #blocks: readonly Block[];
@@ -55,10 +64,11 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
     const flags = this.#plan[instruction.id];
     if (!(flags & DERIVED)) return super.instruction(instruction);
     const first = flags & POINTER_SECOND ? 1 : 0;
-    let offset = this.id(instruction.operands[1 - first]);
-    if (instruction.operation === 'subtract') offset = this.value(Op.SNegate, 'i64', [offset]);
-    const operands = [this.#pointer(instruction.operands[first]), offset];
-    this.code.value(Op.PtrAccessChain, this.module.bytePointer('global'), operands, this.#pointer(instruction));
+    const offset = instruction.operands[1 - first];
+    const factor = constantFactor(offset);
+    const index = factor === undefined ? this.id(offset) : this.id(offset.operands[0]);
+    const scale = (factor ?? 1) * (instruction.operation === 'subtract' ? -1 : 1);
+    this.#advance('global', this.#pointer(instruction.operands[first]), index, scale, this.#pointer(instruction));
     return this.#integerOf(instruction);
   }
 
@@ -85,22 +95,52 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
   }
 
   accessPointer({ operands, data }: MemoryInstruction, element: Type, lanes: number): Id {
-    const pointee = this.module.vectorType(element, lanes);
     const [address] = operands;
     const { space } = data;
-    let bytes: Id;
-    let type: Id;
-    if (space === 'global') {
-      type = this.module.pointerType(StorageClass.CrossWorkgroup, pointee);
-      if (!(this.#plan[address.id] & (DERIVED | BASE)))
-        return this.code.value(Op.ConvertUToPtr, type, [this.id(address)]);
-      bytes = this.#pointer(address);
-    } else if (space === 'shared' || space === 'local') {
-      type = this.module.pointerType(space === 'shared' ? StorageClass.Workgroup : StorageClass.Function, pointee);
-      const chain = [this.need(space), this.id(address)];
-      bytes = this.code.value(Op.InBoundsPtrAccessChain, this.module.bytePointer(space), chain);
-    } else throw new Error(`a pass should have removed the ${space} space`);
+    if (space === 'generic' || space === 'constant') throw new Error(`a pass should have removed the ${space} space`);
+    const type = this.module.pointerTo(space, this.module.vectorType(element, lanes));
+    if (space === 'global' && !(this.#plan[address.id] & (DERIVED | BASE))) {
+      return this.code.value(Op.ConvertUToPtr, type, [this.id(address)]);
+    }
+    const bytes = space === 'global' ? this.#pointer(address) : this.#arrayPointer(space, address);
     return type === this.module.bytePointer(space) ? bytes : this.code.value(Op.Bitcast, type, [bytes]);
+  }
+
+  /** One of the thread's coordinates in 64 bits. */
+  protected wideCoordinate(name: SystemValue): Id {
+    return this.value(Op.UConvert, 'i64', [this.need(name)]);
+  }
+
+  #arrayPointer(space: 'shared' | 'local', address: Value): Id {
+    const { constant, coordinates, rest } = splitAddress(address);
+    let pointer = this.need(space);
+    if (rest.length > 0) {
+      const terms = rest.map(({ value, scale }) => this.#scaled('i32', this.id(value), scale));
+      const sum = terms.reduce((total, term) => this.value(Op.IAdd, 'i32', [total, term]));
+      pointer = this.#advance(space, pointer, sum, 1);
+    }
+    for (const { name, scale } of coordinates)
+      pointer = this.#advance(space, pointer, this.wideCoordinate(name), scale);
+    return constant === 0 ? pointer : this.#advance(space, pointer, this.word(constant), 1);
+  }
+
+  #scaled(type: Type, value: Id, scale: number): Id {
+    return scale === 1 ? value : this.value(Op.IMul, type, [value, this.module.constant(type, scale)]);
+  }
+
+  /**
+   * A byte pointer plus `index × scale`, where the index is an i64 unless the scale is 1. Intel's vectoriser sees that
+   * neighbouring threads touch neighbouring elements only if the chain steps by an element of that size.
+   */
+  #advance(space: DeviceSpace, pointer: Id, index: Id, scale: number, result?: Id): Id {
+    const bytes = this.module.bytePointer(space);
+    const step = STEPS.get(scale);
+    if (step === undefined) {
+      return this.code.value(Op.PtrAccessChain, bytes, [pointer, this.#scaled('i64', index, scale)], result);
+    }
+    const typed = this.module.pointerTo(space, this.module.vectorType(step[0], step[1]));
+    const element = this.code.value(Op.PtrAccessChain, typed, [this.code.value(Op.Bitcast, typed, [pointer]), index]);
+    return this.code.value(Op.Bitcast, bytes, [element], result);
   }
 
   #pointer(value: Value): Id {

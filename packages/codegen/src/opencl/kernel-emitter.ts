@@ -1,6 +1,13 @@
 // An OpenCL kernel: its arguments, its memory and its coordinates.
 
-import { integerOfWidth, type KernelParameter, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
+import {
+  integerOfWidth,
+  type KernelParameter,
+  type SystemValue,
+  type Type,
+  type ValueOf,
+  widthOf,
+} from '@ptx2spirv/ir';
 import {
   BuiltIn,
   Decoration,
@@ -69,6 +76,7 @@ export class KernelEmitter extends OpenClFunctionEmitter {
   readonly #layout: KernelLayout;
   readonly #needs = new Map<Need, Id>();
   readonly #variables = new Set<Id>();
+  readonly #builtIns = new Map<number, Id>();
 
   constructor(module: OpenClModuleEmitter, owner: KernelFunction) {
     const needs = module.needsOf(owner);
@@ -137,6 +145,11 @@ export class KernelEmitter extends OpenClFunctionEmitter {
     return held === type ? id : this.value(Op.Bitcast, type, [id]);
   }
 
+  protected override wideCoordinate(name: SystemValue): Id {
+    const axis = (this.#layout.flattenBlock ? ['threadIndex'] : ['threadX', 'threadY', 'threadZ']).indexOf(name);
+    return axis < 0 ? super.wideCoordinate(name) : this.#builtIn(BuiltIn.LocalInvocationId, axis);
+  }
+
   #hidden(kind: HiddenArgumentKind | undefined): Id | undefined {
     const index = this.#layout.hiddenArguments.findIndex((argument) => argument.kind === kind);
     return index < 0 ? undefined : this.function.parameters[this.owner.kernel.parameters.length + index];
@@ -180,10 +193,16 @@ export class KernelEmitter extends OpenClFunctionEmitter {
   }
 
   #builtIn(builtIn: number, axis: number): Id {
-    const variable = this.module.builtIn(builtIn);
-    this.#variables.add(variable);
-    const vector = this.code.value(Op.Load, this.module.vectorType('i64', 3), [variable]);
-    return this.value(Op.CompositeExtract, 'i64', [vector, axis]);
+    const key = builtIn * AXES.length + axis;
+    let id = this.#builtIns.get(key);
+    if (id === undefined) {
+      const { prologue } = this.function;
+      const variable = this.module.builtIn(builtIn);
+      this.#variables.add(variable);
+      const vector = prologue.value(Op.Load, this.module.vectorType('i64', 3), [variable]);
+      this.#builtIns.set(key, (id = prologue.value(Op.CompositeExtract, this.module.type('i64'), [vector, axis])));
+    }
+    return id;
   }
 
   #place(family: CoordinateFamily, axis: number): Id {

@@ -25,6 +25,8 @@ const STORAGE_CLASSES = {
   local: StorageClass.Function,
 } as const;
 
+export type DeviceSpace = 'global' | 'shared' | 'local';
+
 const FAULT_WORDS: number = 4;
 
 export class OpenClModuleEmitter extends ModuleEmitter {
@@ -39,8 +41,12 @@ export class OpenClModuleEmitter extends ModuleEmitter {
     });
   }
 
-  bytePointer(space: 'global' | 'shared' | 'local'): Id {
-    return this.pointerType(STORAGE_CLASSES[space], this.type('i8'));
+  pointerTo(space: DeviceSpace, pointee: Id): Id {
+    return this.pointerType(STORAGE_CLASSES[space], pointee);
+  }
+
+  bytePointer(space: DeviceSpace): Id {
+    return this.pointerTo(space, this.type('i8'));
   }
 
   arrayType(element: Type, length: number): Id {

@@ -113,7 +113,11 @@ export function openclProfile(facts: OpenclFacts): DeviceProfile {
       f32: floats('f32', facts.cpu ? known !== undefined : dividesExactly(facts)),
       f64: floats('f64', true),
     },
-    accurateApproximations: defaultProfile('opencl').accurateApproximations,
+    // Both CPU drivers work these out from their exact division and square root.
+    accurateApproximations: [
+      ...defaultProfile('opencl').accurateApproximations,
+      ...(known === undefined ? [] : (['divide', 'sqrt', 'rsqrt'] as const)),
+    ],
     features: (Object.keys(offered) as Feature[]).filter((feature) => offered[feature]),
     cooperativeMatrices: [],
     limits: { sharedBytes: facts.limits.sharedBytes, pushConstantBytes: 0, blockThreads: facts.limits.blockThreads },
