@@ -1,13 +1,13 @@
 // Bundles the command into one function for `bin/load.js`, then saves its bytecode. V8 compiles a function when it is
 // first called, so a sample is compiled for each target first.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ['src/main.ts'],
   outfile: 'dist/ptx2spirv.js',
   bundle: true,
@@ -23,8 +23,17 @@ await build({
   // A script has no `import()` of its own, so Node's modules are required when they are needed.
   supported: { 'dynamic-import': false },
   sourcemap: true,
+  metafile: true,
   logLevel: 'warning',
 });
+
+// The libraries in the bundle ask that their licences go with every copy.
+const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/[^/]+/.exec(path) ?? []));
+const notices = [...libraries].sort().map((library) => {
+  const licence = readdirSync(library).find((name) => /^licen[sc]e/i.test(name));
+  return `${basename(library)}\n\n${readFileSync(join(library, licence), 'utf8')}`;
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', notices.join('\n\n'));
 
 const { main, script, bytecodeFile } = createRequire(import.meta.url)('../bin/load.js');
 const folder = mkdtempSync(join(tmpdir(), 'ptx2spirv-'));
