@@ -4,7 +4,7 @@ const { existsSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
 
-const filename = join(__dirname, '../dist/ptx2spirv.js');
+const filename = join(__dirname, '../dist/ptx2spirv.cjs');
 const bytecodeFile = `${filename}.bytecode`;
 
 const cachedData = existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined;

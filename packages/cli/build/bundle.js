@@ -9,7 +9,7 @@ import { build } from 'esbuild';
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ['src/main.ts'],
-  outfile: 'dist/ptx2spirv.js',
+  outfile: 'dist/ptx2spirv.cjs',
   bundle: true,
   platform: 'node',
   target: 'node20',
