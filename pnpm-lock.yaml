@@ -232,6 +232,21 @@ importers:
         specifier: workspace:*
         version: link:../../packages/ir
 
+  docs/examples:
+    dependencies:
+      '@ptx2spirv/ast':
+        specifier: workspace:*
+        version: link:../../packages/ast
+      '@ptx2spirv/parser':
+        specifier: workspace:*
+        version: link:../../packages/parser
+      '@ptx2spirv/runtime':
+        specifier: workspace:*
+        version: link:../../packages/runtime
+      '@ptx2spirv/spirv':
+        specifier: workspace:*
+        version: link:../../packages/spirv
+
   packages/ast: {}
 
   packages/cli:

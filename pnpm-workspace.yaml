@@ -1,6 +1,7 @@
 packages:
   - packages/*
   - docs/example-plugin
+  - docs/examples
   - tools
 
 allowBuilds:

@@ -1,13 +1,14 @@
-// Runs the examples in each package's README against the built packages.
+// Runs the examples in each package's README, and in the library's manual, against the built packages.
 
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
 const libraries = readdirSync('packages').filter((name) => name !== 'cli' && name !== 'playground');
+const pages = [...libraries.map((name) => `packages/${name}/README.md`), 'docs/library.md'];
 
-test.each(libraries)('the examples of %s run, and print what their comments say', (name) => {
-  const readme = readFileSync(`packages/${name}/README.md`, 'utf8');
+test.each(pages)('the examples of %s run, and print what their comments say', (page) => {
+  const readme = readFileSync(page, 'utf8');
   const examples = Array.from(readme.matchAll(/^```js\n(.*?)^```/gms), ([, code]) => code);
   expect(examples).not.toHaveLength(0);
   for (const input of examples) {
