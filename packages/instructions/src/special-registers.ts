@@ -1,7 +1,7 @@
 // The special registers (section 10 of the manual). A kernel runs with no clusters, which the manual treats as
 // clusters of one block, on what counts as one multiprocessor.
 
-import type { Builder, Value } from '@ptx2spirv/ir';
+import { type Builder, createVariable, type Value } from '@ptx2spirv/ir';
 
 /** A register such as `%tid`, which only the device sets. */
 export interface SpecialRegister {
@@ -21,6 +21,7 @@ type Entry = readonly [name: string, register: SpecialRegister];
 
 const CLUSTERS: string = '7.8 sm_90';
 const MOST_WARPS: number = 64;
+const GROUP_SCRATCH = { name: 'reserved.groups', bytes: 288 } as const;
 
 function scalar(name: string, type: SpecialRegister['type'], since: string, value: Reader, leastWidth?: number): Entry {
   const width = type === 'pred' ? 1 : type === 'u64' ? 64 : 32;
@@ -53,11 +54,23 @@ function clock(builder: Builder): Value {
   return builder.append('clock', 'i64', [], undefined);
 }
 
+function clockHalf(firstBit: number): Reader {
+  return (builder) => builder.slice(clock(builder), firstBit, 'i32');
+}
+
+/** Where cooperative groups keep the barriers and the values of tiles that are wider than a warp. */
+function groupScratch(builder: Builder): Value {
+  const { variables } = builder.module;
+  const variable =
+    variables.get(GROUP_SCRATCH.name) ?? createVariable(GROUP_SCRATCH.name, 'shared', GROUP_SCRATCH.bytes, 16);
+  variables.set(variable.name, variable);
+  return builder.address(variable);
+}
+
 function numbered(count: number, entry: (index: number) => Entry): Entry[] {
   return Array.from({ length: count }, (_, index) => entry(index));
 }
 
-const NO_TIMER: string = 'no target has a timer that counts nanoseconds';
 const NO_COUNTERS: string = "it is one of NVIDIA's performance counters";
 const FROM_DRIVER: string = "only NVIDIA's driver can supply it";
 const ALLOCATION: string = "it depends on how NVIDIA's devices allocate shared memory";
@@ -89,20 +102,25 @@ export const specialRegisters: ReadonlyMap<string, SpecialRegister> = new Map([
   laneMask('ge', -1, false),
   laneMask('gt', -2, false),
 
-  scalar('%clock', 'u32', '1.0', (builder) => builder.slice(clock(builder), 0, 'i32')),
-  scalar('%clock_hi', 'u32', '5.0 sm_20', (builder) => builder.slice(clock(builder), 32, 'i32')),
+  scalar('%clock', 'u32', '1.0', clockHalf(0)),
+  scalar('%clock_hi', 'u32', '5.0 sm_20', clockHalf(32)),
   scalar('%clock64', 'u64', '2.0 sm_20', clock),
-  scalar('%globaltimer', 'u64', '3.1 sm_30', NO_TIMER),
-  scalar('%globaltimer_lo', 'u32', '3.1 sm_30', NO_TIMER),
-  scalar('%globaltimer_hi', 'u32', '3.1 sm_30', NO_TIMER),
+  // The manual leaves its value open on other targets. Every wait in libcu++ reads it, to decide how long to sleep.
+  scalar('%globaltimer', 'u64', '3.1 sm_30', clock),
+  scalar('%globaltimer_lo', 'u32', '3.1 sm_30', clockHalf(0)),
+  scalar('%globaltimer_hi', 'u32', '3.1 sm_30', clockHalf(32)),
   ...numbered(8, (index) => scalar(`%pm${index}`, 'u32', index < 4 ? '1.3' : '3.0 sm_20', NO_COUNTERS)),
   ...numbered(8, (index) => scalar(`%pm${index}_64`, 'u64', '4.0 sm_50', NO_COUNTERS)),
-  ...numbered(32, (index) => scalar(`%envreg${index}`, 'b32', '2.1', FROM_DRIVER)),
+  // Numbers 1 and 2 hold the address of a cooperative launch's workspace, and no launch here is cooperative.
+  ...numbered(32, (index) =>
+    scalar(`%envreg${index}`, 'b32', '2.1', index === 1 || index === 2 ? fixed(0) : FROM_DRIVER),
+  ),
 
   scalar('%dynamic_smem_size', 'u32', '4.1 sm_20', (builder) => builder.system('dynamicSharedBytes')),
   scalar('%total_smem_size', 'u32', '4.1 sm_20', ALLOCATION),
   scalar('%aggr_smem_size', 'u32', '8.1 sm_90', ALLOCATION),
-  ...['begin', 'end', 'cap', '0', '1'].map((part) =>
+  scalar('%reserved_smem_offset_1', 'b32', '7.6 sm_80', groupScratch),
+  ...['begin', 'end', 'cap', '0'].map((part) =>
     scalar(`%reserved_smem_offset_${part}`, 'b32', '7.6 sm_80', ALLOCATION),
   ),
   // Zero means that the kernel was not launched as part of a CUDA graph.

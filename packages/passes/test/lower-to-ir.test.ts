@@ -101,7 +101,7 @@ describe('lowerToIr', () => {
 
 describe('what cannot be translated', () => {
   const source = `${HEADER}
-    .func timer() { .reg .b64 t; mov.u64 t, %globaltimer; mov.u64 t, %globaltimer; }
+    .func timer() { .reg .b64 t; mov.u64 t, %pm0_64; mov.u64 t, %pm0_64; }
     .func unused() { .reg .b32 t; mov.u32 t, %pm0; }
     .global .u64 table[1] = {timer};
     .entry good() { ret; }
@@ -115,7 +115,7 @@ describe('what cannot be translated', () => {
         kind: 'unsupported',
         severity: 'error',
         span: { start: source.indexOf('mov.u64') },
-        message: '`%globaltimer` in kernel `direct` is not supported: no target has a timer that counts nanoseconds',
+        message: "`%pm0_64` in kernel `direct` is not supported: it is one of NVIDIA's performance counters",
         help: 'it is also in `indirect`',
       },
     ]);

@@ -117,3 +117,17 @@ test('a constant is reached by its own address and by its generic one', () => {
   );
   expect([...run(module).subarray(0, 2)]).toEqual([6n, 6n]);
 });
+
+test('the memory that cooperative groups reserve is apart from what the kernel declares', () => {
+  const module = legalise(
+    kernel(`mov.u32 %low, %reserved_smem_offset_1; st.shared.u64 [tile], 1; st.shared.u64 [%low], 2; st.shared.u64 [%low+280], 3;
+      ld.shared.u64 %v, [tile]; st.global.u64 [%out], %v; ld.shared.u64 %v, [%low+280]; st.global.u64 [%out+8], %v;`),
+  );
+  expect([...run(module).subarray(0, 2)]).toEqual([1n, 3n]);
+});
+
+test('the global timer moves on', () => {
+  const body = 'mov.u64 %a, %globaltimer; mov.u64 %b, %globaltimer; st.global.v2.u64 [%out], {%a, %b};';
+  const [earlier, later] = run(legalise(kernel(body)));
+  expect(later).toBeGreaterThan(earlier);
+});
