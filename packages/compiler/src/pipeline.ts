@@ -57,7 +57,7 @@ const PASSES: readonly Pass[] = [
   ['infer-address-spaces', inferAddressSpaces],
   ['lay-out-data', layOutData],
   ['lay-out-frames', layOutFrames],
-  ['recompute-peeks', recomputePeeks, 'vulkan'],
+  ['recompute-peeks', (module, { profile }) => profile.subgroups !== 'none' && recomputePeeks(module), 'vulkan'],
   ['keep-lock-step', keepLockStep],
   ['lower-synchronisation', synchronise],
   ['lay-out-shared', layOutShared],

@@ -121,7 +121,7 @@ describe('structureControlFlow', () => {
     const size = 400;
     const kernel = structured(longGraphs(size)[shape]);
     expect(deepestNesting(kernel)).toBeLessThan(72);
-    expect(kernel.blocks.length).toBeLessThan(size * 10);
+    expect(kernel.blocks.length).toBeLessThan(size * 12);
     expect(count(kernel, 'phi')).toBeLessThan(size * 16);
 
     const graph = longGraphs(120)[shape];

@@ -29,6 +29,7 @@ import type { Need } from '../emit/needs.js';
 import { emitBarrier } from '../emit/synchronisation.js';
 import { VULKAN } from './dialect.js';
 import type { GlobalOrder } from './global-order.js';
+import { isWorthUnrolling } from './loop-hints.js';
 import type { VulkanModuleEmitter } from './module-emitter.js';
 
 export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
@@ -49,11 +50,7 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
       return this.globalPointer(this.id(address), element, lanes, data.readOnly && data.ordering === 'weak');
     }
     if (space !== 'shared' && space !== 'local') throw new Error(`a pass should have removed the ${space} space`);
-    const shift = Math.log2(sizeOf(data));
-    const index =
-      address.operation === 'constant'
-        ? this.word(Number(address.data) >>> shift)
-        : this.value(Op.ShiftRightLogical, 'i32', [this.id(address), this.word(shift)]);
+    const index = this.#index(address, sizeOf(data));
     const { variable, path } = module.arrays.view(space, element, lanes);
     const storage = space === 'shared' ? StorageClass.Workgroup : StorageClass.Private;
     const type = module.pointerType(storage, module.vectorType(element, lanes));
@@ -99,11 +96,15 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
     return this.module.passedNeeds(callee).map((need) => this.need(need));
   }
 
-  protected override beforeTerminator({ construct }: Block): void {
+  protected override beforeTerminator(block: Block): void {
+    const { construct } = block;
     if (construct === undefined) return;
     const merge = this.label(construct.merge);
     if (construct.kind === 'selection') this.code.statement(Op.SelectionMerge, [merge, SelectionControl.None]);
-    else this.code.statement(Op.LoopMerge, [merge, this.label(construct.latch), LoopControl.None]);
+    else {
+      const control = isWorthUnrolling(block, construct) ? LoopControl.Unroll : LoopControl.None;
+      this.code.statement(Op.LoopMerge, [merge, this.label(construct.latch), control]);
+    }
   }
 
   protected override instruction(instruction: Value): Emitted {
@@ -141,6 +142,19 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
       default:
         return super.instruction(instruction);
     }
+  }
+
+  /** A constant is added after the shift, where a driver can make it the offset of the access. */
+  #index(address: Value, size: number): Id {
+    const shift = Math.log2(size);
+    if (address.operation === 'constant') return this.word(Number(address.data) >>> shift);
+    const [base, last] = address.operands;
+    const offset = address.operation === 'add' && last.operation === 'constant' ? Number(last.data) | 0 : 0;
+    const isApart = offset !== 0 && offset % size === 0;
+    // With its sign, since the base may be below zero where the sum is not.
+    const opcode = isApart ? Op.ShiftRightArithmetic : Op.ShiftRightLogical;
+    const index = this.value(opcode, 'i32', [this.id(isApart ? base : address), this.word(shift)]);
+    return isApart ? this.value(Op.IAdd, 'i32', [index, this.word(offset >> shift)]) : index;
   }
 
   #multiplyHigh(instruction: Value, opcode: number): Id {

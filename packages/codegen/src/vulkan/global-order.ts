@@ -16,6 +16,7 @@ const READS: number = 1;
 const WRITES: number = 2;
 const WAITS: number = 4;
 const FENCES: number = 8;
+const ENDS: number = 16;
 
 /** A function other than a kernel knows nothing of its callers. */
 const CAUTIOUS: GlobalOrder = { matters: true, sharedOnly: new Set() };
@@ -70,12 +71,30 @@ function sortBarriers(kernel: IrFunction, byBlock: readonly number[], effects: E
   const predecessors = findPredecessors(kernel);
   const earlier = spread(kernel, byBlock, (block) => block.end.targets);
   const later = spread(kernel, byBlock, (block) => predecessors[block.id]);
+  // Only the last block barrier ahead of an access has to order it, unless a thread can end before it gets there.
+  const stops = kernel.blocks.map(({ body }) => body.findIndex(({ operation }) => operation === 'blockBarrier'));
+  const leading = kernel.blocks.map(({ id, body, end }) =>
+    stops[id] < 0
+      ? byBlock[id] | (end.targets.length === 0 ? ENDS : 0)
+      : body.slice(0, stops[id]).reduce((all, instruction) => all | effects(instruction), 0),
+  );
+  const next = spread(
+    kernel,
+    leading,
+    (block) => predecessors[block.id],
+    (block) => stops[block.id] >= 0,
+  );
   const sharedOnly = new Set<Value>();
   let someOrder = false;
-  for (const { id, body } of kernel.blocks) {
+  for (const { id, body, end } of kernel.blocks) {
     if (!(byBlock[id] & WAITS)) continue;
-    const after = new Uint8Array(body.length + 1).fill(later[id]);
-    for (let index = body.length - 1; index >= 0; index--) after[index] = after[index + 1] | effects(body[index]);
+    const after = new Uint8Array(body.length);
+    let [all, soon] = [later[id], next[id] | (end.targets.length === 0 ? ENDS : 0)];
+    for (let index = body.length - 1; index >= 0; index--) {
+      after[index] = soon & ENDS ? all : soon;
+      all |= effects(body[index]);
+      soon = body[index].operation === 'blockBarrier' ? 0 : soon | effects(body[index]);
+    }
     let before = earlier[id];
     body.forEach((instruction, index) => {
       const own = effects(instruction);
@@ -91,12 +110,17 @@ function sortBarriers(kernel: IrFunction, byBlock: readonly number[], effects: E
   return { sharedOnly, someOrder };
 }
 
-/** By block id: the effects of all the blocks from which one or more steps lead to it. */
-function spread(kernel: IrFunction, byBlock: readonly number[], steps: (block: Block) => readonly Block[]): Uint8Array {
+/** By block id: the effects of all the blocks from which steps lead to it, through none that `stops`. */
+function spread(
+  kernel: IrFunction,
+  byBlock: readonly number[],
+  steps: (block: Block) => readonly Block[],
+  stops?: (block: Block) => boolean,
+): Uint8Array {
   const reached = new Uint8Array(byBlock.length);
   const pending = [...kernel.blocks];
   for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
-    const passed = reached[block.id] | byBlock[block.id];
+    const passed = (stops?.(block) ? 0 : reached[block.id]) | byBlock[block.id];
     for (const next of steps(block)) {
       if ((passed & ~reached[next.id]) === 0) continue;
       reached[next.id] |= passed;

@@ -91,5 +91,9 @@ function homeOf(block: Block, around: readonly (Loop | undefined)[]): Loop | und
 }
 
 function isShortExit(block: Block): boolean {
-  return block.end.targets.length <= 1 && block.body.length <= SHORT_EXIT && !needsConvergence(block);
+  return (
+    block.end.targets.length <= 1 &&
+    block.body.filter(({ operation }) => operation !== 'get' && operation !== 'set').length <= SHORT_EXIT &&
+    !needsConvergence(block)
+  );
 }

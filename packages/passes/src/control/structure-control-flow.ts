@@ -40,7 +40,7 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
   const structurer = new Structurer(module, owner);
   structurer.run();
   orderBlocks(owner);
-  if (structurer.selector !== undefined) {
+  if (structurer.selector.used) {
     // Behind a guard, a block may no longer be dominated by what it uses, though no thread can tell.
     demoteUndominated(owner);
     forgetAtHeaders(owner);

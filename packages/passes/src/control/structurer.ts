@@ -5,9 +5,10 @@
 // selector register says which each thread wants, and a test of it guards the block that is placed.
 // Leaving a loop, ending a round and returning are jumps that SPIR-V allows anywhere, and need no guard.
 
-import { type Block, Builder, createRegister, type IrFunction, type IrModule, type Register } from '@ptx2spirv/ir';
+import { type Block, Builder, type IrFunction, type IrModule } from '@ptx2spirv/ir';
 import { connect, type Flow, gather, soleTarget } from './flow.js';
 import { type LoopPlan, needsConvergence, planRegions, type RegionPlan } from './plan-regions.js';
+import { hasPhis, Selector } from './selector.js';
 
 /** At this depth half of the open selections are closed early. Lavapipe miscompiles past 80, after inlining. */
 const DEEPEST_NESTING: number = 32;
@@ -36,8 +37,7 @@ interface OpenLoop {
 
 /** Structures one function, whose phis have become registers. */
 export class Structurer {
-  /** Made when it is first needed. */
-  selector: Register | undefined;
+  readonly selector: Selector;
   private readonly builder: Builder;
   private readonly plan: RegionPlan;
   private readonly convergent: boolean;
@@ -49,6 +49,7 @@ export class Structurer {
   constructor(module: IrModule, owner: IrFunction) {
     this.builder = new Builder(module, owner);
     this.plan = planRegions(owner);
+    this.selector = new Selector(this.builder);
     this.convergent = owner.blocks.some(needsConvergence);
   }
 
@@ -106,12 +107,13 @@ export class Structurer {
   private guard(flow: Flow, target: Block, ready: boolean): Flow {
     const { builder } = this;
     const header = this.settle(flow);
-    builder.branch(builder.equal(builder.get(this.selector as Register), target.id), target, target);
+    builder.branch(this.selector.isBoundFor(target), target, target);
     const taken = this.flowTo(target, flow.targets.get(target) as number, ready);
     flow.targets.delete(target);
     taken.selected = true;
     taken.edges = [{ from: header, slot: 0 }];
     flow.edges = [{ from: header, slot: 1 }];
+    for (const arm of [taken, flow]) if (arm.targets.size === 1) this.deselect(arm);
     // Were the rest to guard another block first, the selections could be closed early with nothing placed.
     return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow], []);
   }
@@ -156,8 +158,10 @@ export class Structurer {
     }
     const target = soleTarget(arms[0]);
     const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
-    const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header;
-    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare)) return this.chooseTarget(header, arms);
+    const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header && !arm.selected;
+    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
+      return this.chooseTarget(header, arms);
+    }
     for (const arm of arms) {
       if (needsSelector) this.select(arm);
       if (arm.closes !== undefined) this.settle(arm);
@@ -171,10 +175,7 @@ export class Structurer {
   private chooseTarget(header: Block, arms: Flow[]): Flow {
     const { builder } = this;
     builder.block = header;
-    if (!arms[0].selected) {
-      const [whenTrue, whenFalse] = header.end.targets;
-      builder.set(this.needSelector(), builder.select(header.end.operands[0], whenTrue.id, whenFalse.id));
-    }
+    this.selector.choose(header.end.operands[0], header.end.targets[0], header.end.targets[1]);
     builder.jump(header);
     const merged = gather(arms, (block, edges) => this.isReady(block, edges));
     merged.edges = [{ from: header, slot: 0 }];
@@ -252,13 +253,17 @@ export class Structurer {
   private select(flow: Flow): void {
     if (flow.selected) return;
     this.settle(flow);
-    this.builder.set(this.needSelector(), (soleTarget(flow) as Block).id);
+    this.selector.aimAt(soleTarget(flow) as Block);
     flow.selected = true;
   }
 
-  private needSelector(): Register {
-    this.selector ??= createRegister(this.builder.function, 'i32');
-    return this.selector;
+  /** Undoes `select`, once a flow has only one target again. */
+  private deselect(flow: Flow): void {
+    const target = soleTarget(flow) as Block;
+    if (!hasPhis(target)) return;
+    this.settle(flow);
+    this.selector.arriveAt(target);
+    flow.selected = false;
   }
 
   /** Readies a flow to jump to a loop's latch or merge block, which can be neither a case nor another merge block. */

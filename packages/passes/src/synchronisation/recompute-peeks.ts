@@ -3,26 +3,31 @@
 // shuffle has to stay.
 
 import {
-  type Block,
   type Builder,
   type IrFunction,
   type IrModule,
-  isComputation,
   orderBlocks,
   rewriteInstructions,
   type Value,
 } from '@ptx2spirv/ir';
+import { type BitMap, BitMaps, buildBitMap, inLane } from './analysis/bit-maps.js';
 import { Divergence } from './analysis/divergence.js';
 import { sumOf } from './analysis/sums.js';
 import { BY_LANE } from './analysis/variation.js';
 
-/** The most instructions that are repeated to save one shuffle. */
-const LONGEST: number = 64;
+/** A value in another lane, as a sum of multiples. */
+interface Recipe {
+  readonly common: readonly (readonly [Value, number])[];
+  readonly mapped: readonly (readonly [BitMap, number])[];
+  readonly constant: number;
+}
 
 /** Replaces each `peek` at an address-like value by the computation of that value for the other lane. Assumes SSA. */
 export function recomputePeeks(module: IrModule): void {
   for (const owner of [...module.functions.values()]) {
-    if (owner.kernel !== undefined && owner.blocks.some(({ body }) => body.some(isCandidate))) recompute(module, owner);
+    const required = owner.kernel?.requiredBlock;
+    if (owner.kernel === undefined || (required !== undefined && required[0] % 32 !== 0)) continue;
+    if (owner.blocks.some(({ body }) => body.some(isCandidate))) recompute(module, owner, required !== undefined);
   }
 }
 
@@ -31,83 +36,67 @@ function isCandidate({ operation, operands: [share] }: Value): boolean {
   return operation === 'peek' && share.operation === 'share' && share.data.key === undefined;
 }
 
-function recompute(module: IrModule, kernel: IrFunction): void {
-  orderBlocks(kernel);
-  const divergence = new Divergence(kernel, ({ operation }) => operation === 'share', false);
-  if (!divergence.complete) return;
-  const analysed = kernel.valueCount;
-  let block: Block | undefined;
-  let copies = new Map<Value, Map<Value, Value>>();
-
-  rewriteInstructions(module, kernel, (peek, builder) => {
-    if (peek.operation !== 'peek' || !isCandidate(peek)) return undefined;
-    const [share, lane] = peek.operands;
-    const offered = share.operands[1 + peek.data];
-    const isCommon = (value: Value): boolean =>
-      value.id < analysed && divergence.variationIn(builder.block, value) < BY_LANE;
-    if (!followsFromPlace(offered, isCommon)) return undefined;
-    if (block !== builder.block) [block, copies] = [builder.block, new Map()];
-    const known = copies.get(lane) ?? new Map<Value, Value>();
-    copies.set(lane, known);
-
-    // With the constant last, addresses that differ only by one share a register.
-    const { terms, constant } = sumOf(offered, isCommon);
-    const ordered = [...terms].sort(([a], [b]) => Number(isCommon(a)) - Number(isCommon(b)) || a.id - b.id);
-    const total = ordered.reduce(
-      (sum, [term, factor]) => builder.add(sum, builder.multiply(inLane(builder, term, lane, isCommon, known), factor)),
-      builder.constant('i32', 0),
+function recompute(module: IrModule, kernel: IrFunction, shapeIsKnown: boolean): void {
+  const recipes = findRecipes(kernel);
+  if (recipes.size === 0) return;
+  // The constant that each replacement lacks. It is added last, where it can become the offset of an access.
+  const offsets = new Map<Value, readonly [Value, number]>();
+  rewriteInstructions(module, kernel, (instruction, builder) => {
+    const finish = (base: Value, constant: number): Value => {
+      const sum = builder.add(base, constant);
+      offsets.set(sum, [base, constant]);
+      return sum;
+    };
+    const [first, second] = instruction.operands;
+    const offset = instruction.operation === 'add' ? offsets.get(first) : undefined;
+    if (offset !== undefined) return finish(builder.add(offset[0], second), offset[1]);
+    const recipe = recipes.get(instruction);
+    if (recipe === undefined) return undefined;
+    const [base, constant] = follow(builder, recipe);
+    if (shapeIsKnown) return finish(base, constant);
+    // The driver knows the block's shape, and keeps only one side.
+    const hasWholeRows = builder.equal(builder.and(builder.system('blockSizeX'), 31), 0);
+    const ask = (): Value => builder.subtract(builder.peek(first, instruction.data as number, second), constant);
+    return finish(
+      builder.choose(hasWholeRows, () => base, ask),
+      constant,
     );
-    return builder.add(total, constant);
   });
 }
 
-function followsFromPlace(value: Value, isCommon: (value: Value) => boolean): boolean {
-  const parts = new Set([value]);
-  for (const part of parts) {
-    const { operation, operands } = part;
-    if (operation === 'constant' || operation === 'system' || isCommon(part)) continue;
-    // The other lane's divisor may be zero if that lane is not there.
-    const mayStop = /^(divide|remainder)/.test(operation) && operands[1].operation !== 'constant';
-    if (!isComputation(operation) || mayStop || parts.size > LONGEST) return false;
-    for (const operand of operands) parts.add(operand);
+function findRecipes(kernel: IrFunction): Map<Value, Recipe> {
+  orderBlocks(kernel);
+  const divergence = new Divergence(kernel, ({ operation }) => operation === 'share', true);
+  const maps = new BitMaps();
+  const recipes = new Map<Value, Recipe>();
+  for (const block of divergence.complete ? kernel.blocks : []) {
+    const isCommon = (value: Value): boolean =>
+      value.data === 'threadY' || value.data === 'threadZ' || divergence.variationIn(block, value) < BY_LANE;
+    for (const peek of block.body.filter(isCandidate)) {
+      const lane = maps.of(peek.operands[1]);
+      if (lane === undefined) continue;
+      const offered = peek.operands[0].operands[1 + (peek.data as number)];
+      const { terms, constant } = sumOf(offered, (value) => maps.of(value) !== undefined || isCommon(value));
+      const common = [...terms].filter(([term]) => maps.of(term) === undefined);
+      if (!common.every(([term]) => isCommon(term))) continue;
+      const mapped = [...terms].flatMap(([term, factor]) => {
+        const map = maps.of(term);
+        return map === undefined ? [] : [[inLane(map, lane), factor] as const];
+      });
+      recipes.set(peek, { common, mapped, constant });
+    }
   }
-  return true;
+  return recipes;
 }
 
-/** What a value is in another lane of the warp. */
-function inLane(
-  builder: Builder,
-  value: Value,
-  lane: Value,
-  isCommon: (value: Value) => boolean,
-  known: Map<Value, Value>,
-): Value {
-  if (value.operation === 'constant' || isCommon(value)) return value;
-  let copy = known.get(value);
-  if (copy === undefined) {
-    copy =
-      value.operation === 'system'
-        ? coordinateOf(builder, value, lane)
-        : builder.append(
-            value.operation,
-            value.type,
-            value.operands.map((operand) => inLane(builder, operand, lane, isCommon, known)),
-            undefined,
-          );
-    known.set(value, copy);
+function follow(builder: Builder, recipe: Recipe): [base: Value, constant: number] {
+  let base = builder.constant('i32', 0);
+  let { constant } = recipe;
+  for (const [map, factor] of recipe.mapped) {
+    const built = buildBitMap(builder, map);
+    base = builder.add(base, builder.multiply(built.value, factor));
+    constant = (constant + Math.imul(built.constant, factor)) | 0;
   }
-  return copy;
-}
-
-function coordinateOf(builder: Builder, own: Value, lane: Value): Value {
-  const index = builder.or(builder.and(builder.system('threadIndex'), ~31), lane);
-  if (own.data === 'threadIndex') return index;
-  if (own.data === 'threadX') return builder.binary('remainderUnsigned', index, builder.system('blockSizeX'));
-  if (own.data !== 'threadY' && own.data !== 'threadZ') return own;
-  const row = builder.binary('divideUnsigned', index, builder.system('blockSizeX'));
-  return builder.binary(
-    own.data === 'threadY' ? 'remainderUnsigned' : 'divideUnsigned',
-    row,
-    builder.system('blockSizeY'),
-  );
+  for (const [term, factor] of recipe.common) base = builder.add(base, builder.multiply(term, factor));
+  return [base, constant];
 }
