@@ -7,6 +7,11 @@ const { Script } = require('node:vm');
 const filename = join(__dirname, '../dist/ptx2spirv.cjs');
 const bytecodeFile = `${filename}.bytecode`;
 
+if (!existsSync(filename)) {
+  console.error('ptx2spirv: error: the command has not been built; run `pnpm build`');
+  process.exit(2);
+}
+
 const cachedData = existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined;
 const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
 const { main } = script.runInThisContext()(require, (url) => import(url));

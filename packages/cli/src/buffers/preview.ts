@@ -7,7 +7,7 @@ export function formatFloat(value: number): string {
   if (Object.is(value, -0)) return '-0';
   for (let digits = 1; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
+    if (Math.fround(short) === value) return Math.abs(short) < 1e9 ? String(short) : short.toExponential();
   }
   return String(Number(value.toPrecision(9)));
 }

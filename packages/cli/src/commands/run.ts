@@ -65,7 +65,9 @@ export async function runCommand(path: string, flags: RunFlags, reporter: Report
   if (target !== undefined && (api === 'opencl' || api === 'vulkan') && api !== target) {
     throw usageFailure(`--target ${target} does not go with --device ${device}`);
   }
-  const request = { path, flags, repeat, keep: compare !== undefined };
+  // Of several profiles in one file, the device's API tells which is meant.
+  const chosen: RunFlags = api === 'opencl' || api === 'vulkan' ? { ...flags, target: api } : flags;
+  const request = { path, flags: chosen, repeat, keep: compare !== undefined };
   const run = (selector: string): Promise<RunReply> => inWorker('run', { ...request, selector, out }, json ? 2 : 1);
   // A run that cannot be finished must write nothing, so the second device goes first.
   const plain = { ...flags, profile: undefined, printAfter: [], timePasses: false };

@@ -7,7 +7,7 @@ import type { Contents, LaunchFile } from './read.js';
 /** A GPU needs some work before its clock is up to speed. */
 const WARM_UP = { runs: 20, milliseconds: 100 } as const;
 
-/** The compiler's options, where `kernels` defaults to those that the file launches. */
+/** The compiler's options. `kernels` defaults to those that the file launches, and none of them is ever skipped. */
 export interface RunOptions extends LoadOptions {
   /** After the first run and a warm-up, times so many more. */
   readonly repeat?: number;
@@ -53,7 +53,7 @@ function measure(module: Module, launches: readonly Launch[], repeat: number): n
 /** Loads the file's module, runs its launches and reads its buffers back. It leaves nothing allocated. */
 export function runLaunchFile(file: LaunchFile, device: Device, options: RunOptions = {}): RunResult {
   const { repeat = 0, kernels = [...new Set(file.launches.map(({ kernel }) => kernel))], ...rest } = options;
-  const module = device.load(file.ptx, { ...rest, kernels });
+  const module = device.load(file.ptx, { ...rest, kernels, skipUnsupported: false });
   const buffers = new Map<string, DeviceBuffer>();
   try {
     for (const [name, { size }] of file.buffers) buffers.set(name, device.allocate(size, name));

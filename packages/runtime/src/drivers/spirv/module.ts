@@ -106,6 +106,9 @@ export function spirvDriver(device: SpirvDevice): Driver {
     limits: device.limits,
     allocate: (size) => device.allocate(size),
     load(ptx, options) {
+      if (options.profile !== undefined && options.profile.target !== profile.target) {
+        throw new RuntimeError('unsupported', `the profile is for ${options.profile.target}, not ${profile.target}`);
+      }
       const { words, description, diagnostics } = compile(ptx, {
         ...options,
         target: profile.target,
