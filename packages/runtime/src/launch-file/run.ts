@@ -5,7 +5,7 @@ import { RuntimeError } from '../errors.js';
 import type { Contents, LaunchFile } from './read.js';
 
 /** A GPU needs some work before its clock is up to speed. */
-const WARM_UP = { runs: 20, milliseconds: 100 } as const;
+const WARM_UP = { runs: 500, milliseconds: 250 } as const;
 
 /** The compiler's options. `kernels` defaults to those that the file launches, and none of them is ever skipped. */
 export interface RunOptions extends LoadOptions {
