@@ -1,0 +1,59 @@
+// Splits a shared or local address into the parts that a vectoriser must see. Drivers turn accesses into gathers unless
+// they can tell that the address does not wrap from one thread to the next, and PTX's 32-bit sums may wrap.
+//
+// The split is exact. The address of a real access is small, and so are the constant and the thread's part. The rest,
+// summed in 32 bits and read as signed, is therefore their true difference, however its own terms wrap.
+
+import type { SystemValue, Value } from '@ptx2spirv/ir';
+
+/** `constant + Σ coordinate × scale + Σ value × scale`. */
+export interface LinearAddress {
+  constant: number;
+  readonly coordinates: { readonly name: SystemValue; readonly scale: number }[];
+  readonly rest: { readonly value: Value; readonly scale: number }[];
+}
+
+/** With at most 2^DEEPEST terms, and coordinates below 2^10, these keep the known parts below 2^31. */
+const DEEPEST: number = 4;
+const LARGEST_SCALE: number = 2 ** 15;
+const LARGEST_CONSTANT: number = 2 ** 24;
+
+export function splitAddress(address: Value): LinearAddress {
+  const parts: LinearAddress = { constant: 0, coordinates: [], rest: [] };
+  if (!addKnownParts(parts, address, 1, 0)) parts.rest.push({ value: address, scale: 1 });
+  return parts;
+}
+
+/** Adds `value × scale` to the parts, unless nothing is known of it. */
+function addKnownParts(parts: LinearAddress, value: Value, scale: number, depth: number): boolean {
+  if (Math.abs(scale) > LARGEST_SCALE) return false;
+  if (value.operation === 'constant') {
+    const product = Math.imul(value.data as number, scale);
+    if (Math.abs(product) > LARGEST_CONSTANT) return false;
+    parts.constant += product;
+    return true;
+  }
+  if (value.operation === 'system' && value.data.startsWith('thread')) {
+    parts.coordinates.push({ name: value.data, scale });
+    return true;
+  }
+  if (depth === DEEPEST) return false;
+  const [left, right] = value.operands;
+  if (value.operation === 'add' || value.operation === 'subtract') {
+    const rightScale = value.operation === 'add' ? scale : -scale;
+    const knowsLeft = addKnownParts(parts, left, scale, depth + 1);
+    const knowsRight = addKnownParts(parts, right, rightScale, depth + 1);
+    if (knowsLeft !== knowsRight)
+      parts.rest.push(knowsLeft ? { value: right, scale: rightScale } : { value: left, scale });
+    return knowsLeft || knowsRight;
+  }
+  const factor = constantFactor(value);
+  return factor !== undefined && addKnownParts(parts, left, scale * factor, depth + 1);
+}
+
+/** If a value is its first operand times a small constant, that constant. */
+export function constantFactor({ operation, operands }: Value): number | undefined {
+  if ((operation !== 'shiftLeft' && operation !== 'multiply') || operands[1].operation !== 'constant') return undefined;
+  const factor = operation === 'shiftLeft' ? 2 ** Number(operands[1].data) : Number(operands[1].data);
+  return factor <= LARGEST_SCALE ? factor : undefined;
+}
