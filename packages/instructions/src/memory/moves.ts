@@ -24,7 +24,7 @@ function packings(length: number, types: readonly DataType[]): InstructionDeclar
   return [
     instruction('mov.type d, a<>', {
       type: types,
-      operands: { a: { ...element, sink: true, special: true } },
+      operands: { a: { ...element, sink: ({ type }) => elementWidth(type) <= 16, special: true } },
       sinceWith: { b128: B128 },
       lower: (builder, { a }, { type }) => regroup(builder, a, Math.min(64, bitWidthOf(type))),
     }),
