@@ -114,7 +114,7 @@ export interface DataBlock {
 
 /** A reason for which a kernel can stop. */
 export interface FaultDescription {
-  /** Such as `trap`, `assert` or `stackOverflow`. */
+  /** Such as `trap`, `assertion` or `stackOverflow`. */
   readonly kind: string;
   /** The line of the PTX. */
   readonly line: number;
