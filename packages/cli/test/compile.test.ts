@@ -118,3 +118,10 @@ test('inspect lists every kernel, and writes a launch file that runs', () => {
     stdout: expect.stringMatching(/^out \(/),
   });
 });
+
+test('a large file, for which the command starts itself again, gives the same results', () => {
+  const padding = '// padding\n'.repeat(1_000_000);
+  const { run } = workspace({ 'a.ptx': good + padding, 'b.ptx': bad + padding });
+  expect(run('compile a.ptx -o -').bytes).toEqual(bytesOf(compile(good).words));
+  expect(run('check b.ptx')).toMatchObject({ status: 1, stderr: expect.stringMatching(/^b\.ptx:9:/) });
+});
