@@ -50,7 +50,11 @@ testOnDevices('contended 128-bit exchanges hand each value on whole', (device) =
     mov.b128 %q0, {%d0, %d0};
     atom.global.exch.b128 %q1, [%data], %q0;
     mad.wide.u32 %d1, %t, 16, %data;
-    st.global.b128 [%d1+16], %q1;`,
+    st.release.gpu.global.b128 [%d1+16], %q1;
+    ld.acquire.gpu.global.b128 %q2, [%data];
+    mov.b128 {%d2, %d3}, %q2;
+    setp.ne.u64 %p0, %d2, %d3;
+    @%p0 trap;`,
   )(96, new Uint32Array(4 * 97));
   const halves = (word: number) => Array.from({ length: 97 }, (_, index) => data[4 * index + word]);
   expect(halves(2)).toEqual(halves(0));

@@ -8,7 +8,8 @@ import type { Address } from '../forms/lowering.js';
 import { IR_ORDERINGS, IR_SCOPES, SCOPES, type ScopeName } from '../memory/ordering.js';
 import { type Cell, updateHalfWord } from './cell.js';
 import { OPERAND_TYPES } from './operand-types.js';
-import { addSingle, countWithin, exchangeWide, integerReduction, updateHalves, updateNatively } from './updates.js';
+import { addSingle, countWithin, integerReduction, updateHalves, updateNatively } from './updates.js';
+import { accessWide } from './wide.js';
 
 interface Order {
   readonly sem: 'relaxed' | 'acquire' | 'release' | 'acq_rel' | undefined;
@@ -123,11 +124,11 @@ export const atomics: readonly InstructionDeclaration[] = [
   }),
   instruction('atom{.sem}{.scope}{.space}.cas.b128 d:b128, [a], b:b128, c:b128', {
     ...ATOM,
-    lower: (builder, { a, b, c }, modifiers) => exchangeWide(builder, cellAt(a, modifiers), c, b),
+    lower: (builder, { a, b, c }) => accessWide(builder, a, c, b),
   }),
   instruction('atom{.sem}{.scope}{.space}.exch{.L2::cache_hint}.b128 d:b128, [a], b:b128{, policy:u64}', {
     ...HINTED,
-    lower: (builder, { a, b }, modifiers) => exchangeWide(builder, cellAt(a, modifiers), b),
+    lower: (builder, { a, b }) => accessWide(builder, a, b),
   }),
   instruction('red{.sem}{.scope}{.space}.op{.noftz}{.L2::cache_hint}.type [a], b{, policy:u64}', {
     ...SCALAR,

@@ -1,10 +1,10 @@
 // What each operation of `atom` and `red` does to a cell. Each function gives what the cell held before.
 
-import { type AtomicUpdate, type Builder, createVariable, type Reduction, type Type, type Value } from '@ptx2spirv/ir';
+import { type AtomicUpdate, type Builder, type Reduction, type Type, type Value } from '@ptx2spirv/ir';
 import { arithmetic, extreme } from '../numeric/arithmetic.js';
 import { magnitudeBits } from '../numeric/formats.js';
 import { mapLanes } from '../numeric/lanes.js';
-import { type Cell, underLock, updateHalfWord, updateWord } from './cell.js';
+import { type Cell, updateHalfWord, updateWord } from './cell.js';
 
 /** The IR's name for an operation on a type of integer. */
 export function integerReduction(op: 'add' | 'and' | 'or' | 'xor' | 'min' | 'max', type: string): Reduction {
@@ -67,40 +67,4 @@ export function updateHalves(
   }
   const half = operand.type as Type;
   return updateHalfWord(builder, cell, (bits) => builder.asInteger(combine([builder.bitcast(bits, half), operand])));
-}
-
-const LOCKS: string = 'atom.locks';
-const LOCK_COUNT: number = 64;
-
-/** The lock for a cell of 16 bytes, from a table in the module. Every space's address for a cell has the same low bits. */
-function lockFor(builder: Builder, { pointer }: Cell): Value {
-  const { variables } = builder.module;
-  const table = variables.get(LOCKS) ?? createVariable(LOCKS, 'global', 4 * LOCK_COUNT, 4);
-  variables.set(LOCKS, table);
-  const offset = builder.and(builder.shiftRightUnsigned(pointer, 2), 4 * (LOCK_COUNT - 1));
-  return builder.add(builder.address(table), builder.resize(offset, 'i64'));
-}
-
-/** Replaces two i64 halves, if they are the `expected` ones or none are expected. No device does this without a lock. */
-export function exchangeWide(
-  builder: Builder,
-  cell: Cell,
-  halves: readonly Value[],
-  expected?: readonly Value[],
-): Value[] {
-  const { space, pointer, scope } = cell;
-  const lock = {
-    space: 'global',
-    pointer: lockFor(builder, cell),
-    scope: scope === 'system' ? scope : 'device',
-  } as const;
-  // The lock acquires and releases, which is as strong as any order that `atom` can ask for.
-  return underLock(builder, lock, ['i64', 'i64'], (word) => {
-    const before = builder.loadVector(space, 'i64', 2, pointer);
-    const alike = expected?.map((half, index) => builder.equal(half, before[index]));
-    builder.when(alike ? builder.and(alike[0], alike[1]) : builder.truth(true), () =>
-      builder.store(space, pointer, halves),
-    );
-    return { word, results: before };
-  });
 }

@@ -85,7 +85,7 @@ const HALVES_AND_TENSOR: readonly InstructionDeclaration[] = [
       relu: '7.0 sm_80',
       bf16: '7.0 sm_80',
       tf32: '7.8 sm_90',
-      satfinite: '8.1',
+      satfinite: '8.1 sm_70',
       'satfinite.tf32': '8.6 sm_100',
     },
     unconfirmed: ({ satfinite, dtype }) => satfinite && dtype === 'tf32',

@@ -72,7 +72,12 @@ export function listModifiers(words: readonly string[]): string {
 
 /** The message for the first of a declaration's own rules that the modifiers break. */
 export function findBrokenRule(choice: Choice): string | undefined {
-  const { declaration, modifiers } = choice;
+  const { declaration, modifiers, words } = choice;
+  const { name = declaration.opcode, first } = declaration.rules;
+  const leader = first === undefined ? undefined : (modifiers[first] ?? first);
+  if (leader !== undefined && words[name.split('.').length - 1] !== leader) {
+    return `\`.${leader}\` must come right after \`${name}\``;
+  }
   for (const [key, companions] of Object.entries(declaration.rules.needs ?? {})) {
     const written = findWritten(key, choice);
     if (written === undefined || companions.some((companion) => findWritten(companion, choice))) continue;

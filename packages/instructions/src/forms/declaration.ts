@@ -44,6 +44,8 @@ export interface OperandRule<Chosen> {
 export interface Rules<Chosen, Inputs, Visible, Name extends string> {
   /** The leading words that must come first and in order, such as `cp.async.bulk`. By default, the opcode. */
   readonly name?: string;
+  /** The list whose word must come right after the name, as `.lo` must in `mul.lo.s32`. */
+  readonly first?: string;
   /** Rules for single operands, by name. */
   readonly operands?: { readonly [Key in Name]?: OperandRule<Chosen> };
   /** The least version and target: `7.0 sm_80`, `sm_90a`, or alternatives, as in `8.6 sm_100a | 8.8 sm_100f`. */

@@ -95,7 +95,7 @@ function parseOperands(declaration: InstructionDeclaration, text: string): Opera
 }
 
 const RULE_NAMES: RegExp =
-  /^(?:name|operands|since|sinceWith|removed|needs|check|checkOperands|unsupported|unconfirmed|lower)$/;
+  /^(?:name|first|operands|since|sinceWith|removed|needs|check|checkOperands|unsupported|unconfirmed|lower)$/;
 
 export function parsePattern(declaration: InstructionDeclaration): Pattern {
   const { pattern, rules } = declaration;

@@ -61,6 +61,7 @@ export const carryChain: readonly InstructionDeclaration[] = [
   ...sums('sub', 'subtract'),
   instruction('mad.mode.cc.type d, a, b, c', {
     mode: HALVES,
+    first: 'mode',
     type: WORDS_AND_LONGS,
     since: '3.0 sm_20',
     sinceWith: LONGS_SINCE,
@@ -71,6 +72,7 @@ export const carryChain: readonly InstructionDeclaration[] = [
   }),
   instruction('madc.mode{.cc}.type d, a, b, c', {
     mode: HALVES,
+    first: 'mode',
     type: WORDS_AND_LONGS,
     since: '3.0 sm_20',
     sinceWith: LONGS_SINCE,

@@ -62,16 +62,19 @@ function dotProduct(builder: Builder, a: Value, aSigned: boolean, b: Value, bSig
 export const integerProducts: readonly InstructionDeclaration[] = [
   instruction('mul.mode.type d, a, b', {
     mode: HALVES,
+    first: 'mode',
     type: INTEGERS,
     lower: (builder, { a, b }, { mode, type }) => halfProduct(builder, mode, type, a, b),
   }),
   instruction('mul.wide.type d, a, b', {
     type: NARROW,
+    first: 'wide',
     operands: { d: { type: ({ type }) => DOUBLED[type] } },
     lower: (builder, { a, b }, { type }) => wideProduct(builder, type, a, b),
   }),
   instruction('mad.mode{.sat}.type d, a, b, c', {
     mode: HALVES,
+    first: 'mode',
     type: INTEGERS,
     check: checkSaturation,
     lower: (builder, { a, b, c }, { mode, sat, type }) =>
@@ -79,16 +82,19 @@ export const integerProducts: readonly InstructionDeclaration[] = [
   }),
   instruction('mad.wide.type d, a, b, c', {
     type: NARROW,
+    first: 'wide',
     operands: { d: { type: ({ type }) => DOUBLED[type] }, c: { type: ({ type }) => DOUBLED[type] } },
     lower: (builder, { a, b, c }, { type }) => builder.add(wideProduct(builder, type, a, b), c),
   }),
   instruction('mul24.mode.type d, a, b', {
     mode: HALVES,
+    first: 'mode',
     type: WORDS,
     lower: (builder, { a, b }, { mode, type }) => shortProduct(builder, mode, type, a, b),
   }),
   instruction('mad24.mode{.sat}.type d, a, b, c', {
     mode: HALVES,
+    first: 'mode',
     type: WORDS,
     check: checkSaturation,
     lower: (builder, { a, b, c }, { mode, sat, type }) =>
@@ -103,6 +109,7 @@ export const integerProducts: readonly InstructionDeclaration[] = [
   }),
   instruction('dp2a.mode.atype.btype d:s32, a:atype, b:btype, c:s32', {
     mode: HALVES,
+    first: 'mode',
     atype: WORDS,
     btype: WORDS,
     since: '5.0 sm_61',

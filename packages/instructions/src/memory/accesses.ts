@@ -108,8 +108,8 @@ export function checkAccess(modifiers: AccessModifiers): string | undefined {
 }
 
 /** Two 64-bit accesses would let another thread see half of a value. */
-export function refuseIndivisible128({ type, scope }: AccessModifiers): string | undefined {
-  return type === 'b128' && scope !== undefined ? 'no target has indivisible 128-bit accesses' : undefined;
+export function needsLock({ type, scope }: AccessModifiers): boolean {
+  return type === 'b128' && scope !== undefined;
 }
 
 /** Cache operators and priorities change no result, save that `.cv` must fetch again each time. */

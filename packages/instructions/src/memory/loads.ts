@@ -1,6 +1,7 @@
 // `ld` and `ldu`.
 
 import { type AccessOptions, type Builder, type Value, widthOf } from '@ptx2spirv/ir';
+import { accessWide } from '../atomics/wide.js';
 import { irTypeOf } from '../forms/data-types.js';
 import { type InstructionDeclaration, instruction, type OperandRule } from '../forms/declaration.js';
 import type { Address } from '../forms/lowering.js';
@@ -14,7 +15,7 @@ import {
   L1_PRIORITIES,
   L2_PRIORITIES,
   orderingOf,
-  refuseIndivisible128,
+  needsLock,
   VECTORS,
   vectorLength,
 } from './accesses.js';
@@ -29,6 +30,7 @@ function valueCount(modifiers: AccessModifiers): number {
 }
 
 function load(builder: Builder, address: Address, modifiers: AccessModifiers, options: AccessOptions): Value[] {
+  if (needsLock(modifiers)) return accessWide(builder, address);
   const element = irTypeOf(modifiers.type);
   const values: Value[] = [];
   forEachPiece(builder, address, element, valueCount(modifiers), (pointer, _first, lanes) => {
@@ -70,7 +72,6 @@ export const loads: readonly InstructionDeclaration[] = [
       operands: { d: DESTINATION, policy: POLICY },
       sinceWith: ACCESS_LEVELS,
       check: checkAccess,
-      unsupported: refuseIndivisible128,
       unconfirmed: isWide,
       lower: (builder, { a }, modifiers) =>
         load(builder, a, modifiers, a.space === 'constant' ? { readOnly: true } : orderingOf(modifiers)),

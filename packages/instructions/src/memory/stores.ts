@@ -1,6 +1,7 @@
 // `st`.
 
 import { widthOf } from '@ptx2spirv/ir';
+import { accessWide } from '../atomics/wide.js';
 import { irTypeOf } from '../forms/data-types.js';
 import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
 import {
@@ -12,7 +13,7 @@ import {
   L1_PRIORITIES,
   L2_PRIORITIES,
   orderingOf,
-  refuseIndivisible128,
+  needsLock,
   VECTORS,
 } from './accesses.js';
 import { SCOPES } from './ordering.js';
@@ -32,9 +33,12 @@ export const stores: readonly InstructionDeclaration[] = [
       operands: { b: { wider: true, sink: isWide }, policy: { present: (modifiers) => modifiers['L2::cache_hint'] } },
       sinceWith: ACCESS_LEVELS,
       check: checkAccess,
-      unsupported: refuseIndivisible128,
       unconfirmed: isWide,
       lower: (builder, { a, b }, modifiers) => {
+        if (needsLock(modifiers)) {
+          accessWide(builder, a, b);
+          return;
+        }
         const element = irTypeOf(modifiers.type);
         const options = orderingOf(modifiers);
         if (b.every((value) => value.operation !== 'undefined')) {

@@ -24,7 +24,7 @@ function widthOfElement(type: string): number {
 }
 
 const DATA: OperandRule<Element> = {
-  braces: ({ type }) => (INTEGERS.includes(type) ? false : undefined),
+  braces: ({ type }) => (INTEGERS.includes(type) || HALVES.includes(type) ? false : undefined),
   type: ({ type }) => (widthOfElement(type) === 8 ? 'b8' : (type as DataType)),
 };
 

@@ -89,6 +89,7 @@ export const warpgroupProducts: readonly InstructionDeclaration[] = [
   }),
   instruction('setmaxnreg.action.sync.aligned.u32 #count', {
     action: ['inc', 'dec'],
+    first: 'action',
     since: `8.0 ${HOPPER_AND_BLACKWELL_TARGETS}`,
     operands: { count: { range: [24, 256], multipleOf: 8 } },
     // The driver allots the registers.

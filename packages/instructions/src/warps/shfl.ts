@@ -13,8 +13,7 @@ const MODES: readonly Mode[] = ['up', 'down', 'bfly', 'idx'];
  * The lane to read, and whether it is in range. `c` holds the bits that number a lane's segment, and a bound within
  * the segment. The tests for an unbounded segment are redundant, but let constant operands fold the range test away.
  */
-function findSource(builder: Builder, mode: Mode, b: Value, c: Value): [source: Value, inRange: Value] {
-  const lane = builder.lane();
+function findSource(builder: Builder, lane: Value, mode: Mode, b: Value, c: Value): [source: Value, inRange: Value] {
   const step = builder.and(b, 31);
   const segmentBits = builder.and(builder.shiftRightUnsigned(c, 8), 31);
   const placeBits = builder.xor(segmentBits, 31);
@@ -45,8 +44,9 @@ function findSource(builder: Builder, mode: Mode, b: Value, c: Value): [source: 
 }
 
 function shuffle(builder: Builder, offer: Value, mode: Mode, b: Value, c: Value): Results {
-  const [source, inRange] = findSource(builder, mode, b, c);
-  return { d: builder.peek(offer, 0, builder.select(inRange, source, builder.lane())), q: inRange };
+  const lane = builder.lane();
+  const [source, inRange] = findSource(builder, lane, mode, b, c);
+  return { d: builder.peek(offer, 0, builder.select(inRange, source, lane)), q: inRange };
 }
 
 /** `shfl.sync`, and the older `shfl` among the lanes that happen to be together. */
