@@ -8,7 +8,7 @@ const testOnDevices = deviceTests();
 
 const asFloat = (bits: number) => new Float32Array(Uint32Array.of(bits).buffer)[0];
 const asBits = (value: number) => new Uint32Array(Float32Array.of(value).buffer)[0];
-const flush = (value: number) => (Math.abs(value) < 2 ** -126 ? value * 0 : value);
+const flush = (value: number) => (Math.abs(value) < 2 ** -126 ? asFloat(asBits(value) & 0x8000_0000) : value);
 
 // Exponents on both sides of the one from which the device's own addition is trusted.
 const smallFloat = fc
