@@ -70,7 +70,9 @@ export function printOutput(contents: Output[1]): void {
   // A reader such as `head` may leave early, and that is no failure of ours.
   if (stdout.listenerCount('error') === 0) {
     stdout.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw fileFailure('write', 'standard output', error);
+      if (error.code === 'EPIPE') return;
+      process.stderr.write(`ptx2spirv: error: ${fileFailure('write', 'standard output', error).message}\n`);
+      process.exit(EXIT.usage);
     });
   }
   stdout.write(

@@ -51,12 +51,12 @@ function addCompilerOptions(command: Command): Command {
   command
     .optionsGroup('Compiler options:')
     .addOption(
-      new Option('--target <target>', 'the API to compile for (default: opencl)').choices(['opencl', 'vulkan']),
+      new Option('--target <target>', 'the API to compile for, opencl by default').choices(['opencl', 'vulkan']),
     )
     .option('--profile <file>', 'compile for the device that `devices --json` described')
     .option('--kernel <name>', 'compile only this kernel and what it reaches (repeatable)', collect)
     .option('--strict-float', 'keep subnormals exact even on a device that flushes them')
-    .option('--stack-bytes <bytes>', "the size of each thread's stack for recursion and alloca", positiveInteger);
+    .option('--stack-bytes <bytes>', "the size of each thread's stack for recursion and alloca, 4096 by default", positiveInteger);
   return addReadingOptions(command);
 }
 
