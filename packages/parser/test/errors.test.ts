@@ -20,6 +20,7 @@ const inKernel = (statements: string) => `.entry k {\n${statements}\n}`;
 test.each([
   ['add.u32 a, b c;', '2:14 expected `,` or `;`, found `c`'],
   ['mov.u32 a, 1\nret;', '2:13 expected `;` at the end of this statement'],
+  ['mov.u32 a, 1, // one\nadd.u32 a, a, a;', '2:13 expected `;` at the end of this statement, found `,`'],
   ['mov.u32 a, ;', '2:12 expected an operand, found `;`'],
   ['ld.u32 a, [b-4];', '2:13 expected `,` or `]`, found `-` (write a negative offset as `+-4`)'],
   ['ld.u32 a, [b+c];', '2:14 expected a constant, found `c` (an offset or an expression must be constant)'],

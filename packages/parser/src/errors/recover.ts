@@ -6,7 +6,7 @@ import type { Automaton } from '../grammar/automaton.js';
 import type { Lexer } from '../lexer/lexer.js';
 import { Token, tokenOf } from '../lexer/tokens.js';
 import { describeError } from './describe-error.js';
-import { type SkippedStatement, skipStatement } from './skip-statement.js';
+import { findCommaForSemicolon, type SkippedStatement, skipStatement } from './skip-statement.js';
 
 export class Recovery {
   private readonly lexer: Lexer;
@@ -30,6 +30,8 @@ export class Recovery {
     const diagnostic = describeError(lexer, automaton);
     const errorStart = lexer.start;
     const statementStart = this.dropStatement() ?? errorStart;
+    const comma = findCommaForSemicolon(lexer, statementStart, errorStart);
+    if (comma !== undefined) return this.endAtComma(statementStart, comma);
     const isOutermost = automaton.accepts(Token.END);
     const skipped = skipStatement(lexer, { statementStart, errorStart, isOutermost });
     if (!isOutermost && (skipped.kind === 'head' || statementStart === lexer.source.length))
@@ -63,6 +65,21 @@ export class Recovery {
     this.automaton.feed(tokenOf(spelling), undefined, end, end);
     this.resume(this.lexer.start);
     return invalid(code, { start: end, end }, message);
+  }
+
+  private endAtComma(start: number, comma: number): Diagnostic {
+    const names = this.lexer.source.slice(start, comma).match(/(?<![.\w])[%$\w]+/g) ?? [];
+    this.feedUnparsed(start, {
+      kind: 'other',
+      end: comma + 1,
+      names: this.lexer.source[start] === '.' ? names : [],
+      hasBody: false,
+    });
+    return invalid(
+      'missing-semicolon',
+      { start: comma, end: comma + 1 },
+      'expected `;` at the end of this statement, found `,`',
+    );
   }
 
   private resume(position: number): void {

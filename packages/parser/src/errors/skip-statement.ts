@@ -26,6 +26,9 @@ const CONTINUING: RegExp = /^[,=([{+\-*/|&]$/;
 /** After a `}` that closes a list rather than a block. */
 const AFTER_LIST: RegExp = /^[ \t]*[,;|\]%\d]/;
 
+const STATEMENT_START: RegExp = /^\s*(?:[@}]|\.[a-z]|[a-z]\w*\.\w\w|[$\w]+:)/;
+const LONGEST_TYPED_LINE: number = 400;
+
 /** Leaves the lexer anywhere. */
 export function skipStatement(lexer: Lexer, broken: BrokenStatement): SkippedStatement {
   const { statementStart, errorStart, isOutermost } = broken;
@@ -44,6 +47,23 @@ export function skipStatement(lexer: Lexer, broken: BrokenStatement): SkippedSta
     if (skipper.take() && isPastError) break;
   }
   return skipper.result(false);
+}
+
+/** Finds a comma that ends a line, outside any brackets, when the error is on a next line that reads as a statement. */
+export function findCommaForSemicolon(lexer: Lexer, statementStart: number, errorStart: number): number | undefined {
+  const { source } = lexer;
+  const lineStart = source.lastIndexOf('\n', errorStart);
+  if (lineStart < statementStart || lineStart - statementStart > LONGEST_TYPED_LINE) return undefined;
+  const [, code] = /^([^\n/]*),\s*(?:\/\/.*\s*)?$/.exec(source.slice(statementStart, lineStart)) ?? [];
+  if (
+    code === undefined ||
+    code.split(/[([{]/).length !== code.split(/[)\]}]/).length ||
+    /^\.(?:max|req|b\d|target|file|loc\b)|\.entry/.test(code)
+  )
+    return undefined;
+  return STATEMENT_START.test(source.slice(lineStart, lineStart + LONGEST_TYPED_LINE))
+    ? statementStart + code.length
+    : undefined;
 }
 
 /** Whether the current name is a directive that has lost its dot, as in `extern .shared`. */

@@ -62,6 +62,14 @@ function resolveOperand(
       // Outside a call, round brackets can only hold a constant.
       if (expression.kind === 'list' && !isCall) return evaluate(expression, environment.reporter);
       const elements = resolveOperands(expression.elements, environment);
+      const selected =
+        elements?.findIndex((element) => element.kind === 'selected' && element.element === undefined) ?? -1;
+      if (selected >= 0)
+        return environment.reporter.error(
+          'invalid-selector',
+          expression.elements[selected],
+          'in a list, only a vector register takes a selector',
+        );
       return elements && { kind: expression.kind, elements };
     }
     default:
