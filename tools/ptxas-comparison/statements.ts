@@ -62,7 +62,7 @@ export function writeOperand(shape: OperandShape, dice: Dice): string {
       if (shape.sinkOnly) return '_';
       return registerFor(type) + (selector && dice.below(2) ? `.${dice.pick(selector.words)}` : '') + paired;
     case 'list':
-      if (shape.braces === false) return registerFor(type);
+      if (length === 1 && shape.braces === false) return registerFor(type);
       return `{${Array.from({ length }, () => registerFor(type)).join(', ')}}${paired}`;
     case 'immediate':
       return String(allowedConstant(shape, dice));
