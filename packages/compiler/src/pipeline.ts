@@ -88,12 +88,14 @@ function synchronise(module: IrModule, context: PassContext): void {
   context.notes = lowerSynchronisation(module, device);
 }
 
-function floatOptions({ profile: { floats, features, accurateApproximations }, options }: PassContext): FloatOptions {
+function floatOptions({ profile, options }: PassContext): FloatOptions {
+  const { floats, features, accurateApproximations, flushingFma } = profile;
   return {
     ...floats,
     f16: features.includes('float16') ? floats.f16 : undefined,
     hasDoubles: features.includes('float64'),
     accurateApproximations,
+    flushingFma,
     strict: options.strictFloat ?? false,
   };
 }

@@ -10,7 +10,7 @@ import {
   rewriteInstructions,
   type Value,
 } from '@ptx2spirv/ir';
-import { type FloatOptions, legaliseFloats } from '@ptx2spirv/passes';
+import { type FloatOptions, legaliseFloats, removeDeadCode } from '@ptx2spirv/passes';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { driverTest } from '../../../tools/testing/drivers.js';
@@ -39,7 +39,34 @@ const WEAK: FloatOptions = {
   accurateApproximations: [],
 };
 
+/** `fma` with a constant addend, and `.ftz` forms, have shorter ways of their own. */
+function specialisedLaws(): Law[] {
+  const withAddends = (['f32', 'f64'] as const).flatMap((type) => {
+    const [, , , fused] = arithmeticLaws(type, 'rn');
+    const least = type === 'f32' ? 2 ** -74 : 2 ** -912;
+    return [0.75, -least, least / 2 ** 30].map((value): Law => {
+      const addend = BigInt(encodeFloat(type, value));
+      const literal = `0${type === 'f32' ? 'f' : 'd'}${addend.toString(16).padStart(type === 'f32' ? 8 : 16, '0')}`;
+      return { ...fused, ptx: fused.ptx.replace(/c$/, literal), expected: ([a, b]) => fused.expected([a, b, addend]) };
+    });
+  });
+  const flush = (bits: bigint) => ((bits & 0x7f80_0000n) === 0n ? bits & 0x8000_0000n : bits);
+  const flushing = arithmeticLaws('f32', 'rn')
+    .slice(0, 4)
+    .map(
+      (law): Law => ({
+        ...law,
+        ptx: law.ptx.replace('.f32', '.ftz.f32'),
+        // Devices differ over a result that rounds up to the least normal.
+        row: law.row.filter((row) => (law.expected(row.map(flush)) & 0x7fff_ffffn) !== 0x80_0000n),
+        expected: (row) => flush(law.expected(row.map(flush))),
+      }),
+    );
+  return [...withAddends, ...flushing];
+}
+
 const LAWS = [
+  ...specialisedLaws(),
   ...FLOATS.flatMap((type) => [...arithmeticLaws(type, 'rn'), ...orderLaws(type)]),
   ...(['f32', 'f64'] as const).flatMap((type) => [
     ...arithmeticLaws(type, 'rm').slice(0, 1),
@@ -98,6 +125,7 @@ describe('on a device that flushes everything and divides loosely', () => {
     ['with no half type', WEAK],
     ['with a half type', { ...WEAK, f16: LOOSE }],
     ['with no fused multiply-add', { ...WEAK, f16: UNFUSED, f32: UNFUSED, f64: UNFUSED }],
+    ['with .ftz left to the device', { ...WEAK, flushingFma: ['add', 'multiply', 'fma'] }],
     ['without bringing in doubles', { ...WEAK, hasDoubles: false }],
   ])('strict results are exact %s', (_, options) => {
     expect(findBreaches(LAWS, ROWS / 2, onSimulatedDevice(options))).toEqual([]);
@@ -181,6 +209,7 @@ describe('what is left for the device', () => {
     const operations: string[] = [];
     const runner = onInterpreter((module: IrModule) => {
       legaliseFloats(module, options);
+      removeDeadCode(module);
       for (const owner of module.functions.values()) {
         forEachInstruction(owner, ({ operation, type }) => owner.kernel && operations.push(`${operation}.${type}`));
       }
@@ -209,6 +238,15 @@ describe('what is left for the device', () => {
   test('a chain of .ftz operations flushes each value once', () => {
     const { operations } = legalise('mul.ftz.f32 d, a, 3.0; neg.ftz.f32 d, d; add.ftz.f32 d, d, 1.0', relaxed);
     expect(operations.filter((name) => name.startsWith('select'))).toHaveLength(3);
+  });
+
+  test('a device whose fma flushes needs no tests for .ftz', () => {
+    const options: FloatOptions = { ...WEAK, flushingFma: ['add', 'multiply', 'fma'] };
+    const { operations } = legalise('mul.ftz.f32 d, a, 3.0; neg.ftz.f32 d, d; sub.ftz.f32 d, 1.0, d', options);
+    expect(operations.filter((name) => /^(fused|select|call)/.test(name))).toEqual([
+      'fusedMultiplyAdd.f32',
+      'fusedMultiplyAdd.f32',
+    ]);
   });
 
   test('no f16 reaches a device that has none', () => {

@@ -121,6 +121,8 @@ export interface DeviceProfile {
   readonly floats: { readonly f16: FloatBehaviour; readonly f32: FloatBehaviour; readonly f64: FloatBehaviour };
   /** The device's own functions that keep to PTX's error bounds and special values. The others are computed. */
   readonly accurateApproximations: readonly Approximation[];
+  /** The f32 operations that are sure to flush subnormals when written as an `fma`, which makes `.ftz` free. */
+  readonly flushingFma?: readonly ('add' | 'multiply' | 'fma')[];
   readonly features: readonly Feature[];
   readonly cooperativeMatrices: readonly CooperativeMatrixShape[];
   readonly limits: DeviceLimits;

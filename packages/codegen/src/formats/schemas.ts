@@ -36,6 +36,7 @@ const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfil
   independentWarps: v.boolean(),
   floats: object<Profile.DeviceProfile['floats']>({ f16: floatBehaviour, f32: floatBehaviour, f64: floatBehaviour }),
   accurateApproximations: v.array(v.picklist(APPROXIMATIONS)),
+  flushingFma: v.exactOptional(v.array(v.picklist(['add', 'multiply', 'fma']))),
   features,
   cooperativeMatrices: v.array(
     object<Profile.CooperativeMatrixShape>({

@@ -31,6 +31,8 @@ export interface FloatOptions {
   readonly hasDoubles: boolean;
   /** The device's own functions that keep to the bounds of the IR's approximate operations. */
   readonly accurateApproximations: readonly ('divide' | 'sqrt' | 'rsqrt' | 'exp2' | 'log2' | 'sin' | 'cos')[];
+  /** The f32 operations that are sure to flush operands and result when they are written as a fused multiply-add. */
+  readonly flushingFma?: readonly ('add' | 'multiply' | 'fma')[] | undefined;
 }
 
 /** Builds what stands in for an operation, from its operands. */

@@ -16,7 +16,16 @@ import {
   roundExactly,
 } from './ordering.js';
 import { checkedQuotient, checkedRoot } from './quotients.js';
-import { computeAside, fuseRoundedToOdd, keepSubnormals, narrowExactly, widenExactly } from './subnormals.js';
+import {
+  computeAside,
+  fuseRoundedToOdd,
+  fuseWithLargeAddend,
+  isLargeAddend,
+  narrowExactly,
+  productKeepingSubnormals,
+  sumKeepingSubnormals,
+  widenExactly,
+} from './subnormals.js';
 
 /** What stands in for a computation, or `undefined` if the device gets it right. */
 export function expansionOf(
@@ -56,12 +65,15 @@ function arithmetic(
   switch (operation) {
     case 'floatAdd':
     case 'floatSubtract':
-      return loses('add') ? unlessHalf(keepSubnormals(operation, options)) : undefined;
+      return loses('add') ? unlessHalf(sumKeepingSubnormals(operation)) : undefined;
     case 'floatMultiply':
-      return loses('multiply') ? unlessHalf(keepSubnormals(operation, options)) : undefined;
+      return loses('multiply') ? unlessHalf(productKeepingSubnormals(operation, options)) : undefined;
     case 'fusedMultiplyAdd':
       if (!support.exactFma) return unlessHalf(shared('fused', computeAside(operation, options)));
-      return loses('fma') ? unlessHalf(keepSubnormals(operation, options)) : undefined;
+      if (!loses('fma')) return undefined;
+      return unlessHalf(
+        isLargeAddend(operands[2]) ? fuseWithLargeAddend : productKeepingSubnormals(operation, options),
+      );
     case 'floatDivide':
       return !support.exactDivide || loses('divide') ? unlessHalf(checkedQuotient(support)) : undefined;
     case 'squareRoot':

@@ -16,29 +16,38 @@ import {
 } from '@ptx2spirv/ir';
 import type { Expansion, FloatOptions } from './device.js';
 import { expansionOf } from './expansions.js';
+import { fuseFlushes } from './flushing-fma.js';
 import { applyOperandFacts, gainsFromOperandFacts } from './operand-facts.js';
 
 /** Replaces each float operation that the device would get wrong. Run it once: what it builds is not exact IR. */
 export function legaliseFloats(module: IrModule, options: FloatOptions): void {
-  const expansionFor = ({ operation, type, operands }: Value): Expansion | undefined =>
-    operands.length > 0 && isFloat(operands[0].type) && isComputation(operation)
-      ? expansionOf(operation, type, operands, options)
-      : undefined;
-
   // The helpers that are added on the way suit the device already.
-  for (const owner of Array.from(module.functions.values())) {
-    if (holdsAny(owner, gainsFromOperandFacts)) {
-      rewriteInstructions(module, owner, (instruction, builder) =>
-        gainsFromOperandFacts(instruction) ? applyOperandFacts(builder, instruction) : undefined,
-      );
-    }
-    if (holdsAny(owner, (instruction) => expansionFor(instruction) !== undefined)) {
-      rewriteInstructions(module, owner, (instruction, builder) =>
-        expansionFor(instruction)?.(builder, instruction.operands),
-      );
-    }
-  }
+  for (const owner of Array.from(module.functions.values())) legaliseFunction(module, owner, options);
   if (options.f16 === undefined) for (const owner of module.functions.values()) holdHalvesAsBits(module, owner);
+}
+
+function legaliseFunction(module: IrModule, owner: IrFunction, options: FloatOptions): void {
+  if (holdsAny(owner, gainsFromOperandFacts)) {
+    rewriteInstructions(module, owner, (instruction, builder) =>
+      gainsFromOperandFacts(instruction) ? applyOperandFacts(builder, instruction) : undefined,
+    );
+  }
+
+  const flushing = new Set<Value>();
+  if (options.flushingFma?.length && holdsAny(owner, ({ operation }) => operation === 'flushSubnormal')) {
+    rewriteInstructions(module, owner, fuseFlushes(options.flushingFma, flushing));
+  }
+
+  const expansionFor = (instruction: Value): Expansion | undefined => {
+    const { operation, type, operands } = instruction;
+    const onFloats = operands.length > 0 && isFloat(operands[0].type) && isComputation(operation);
+    return onFloats && !flushing.has(instruction) ? expansionOf(operation, type, operands, options) : undefined;
+  };
+  if (holdsAny(owner, (instruction) => expansionFor(instruction) !== undefined)) {
+    rewriteInstructions(module, owner, (instruction, builder) =>
+      expansionFor(instruction)?.(builder, instruction.operands),
+    );
+  }
 }
 
 function holdsAny(owner: IrFunction, test: (instruction: Value) => boolean): boolean {

@@ -10,9 +10,13 @@ const ROWS: number = 1024;
 const SPECIALS: readonly number[] = [0, -0, 1, -1, Infinity, -Infinity, NaN];
 const SIGNALLING_NAN: number = 0x7f80_0001;
 
+const FLUSHING_FORMS = ['add', 'multiply', 'fma'] as const;
+
+type FlushingForm = (typeof FLUSHING_FORMS)[number];
+
 interface Trial {
   /** The claim that it tests. A claim stands if all of its trials pass. */
-  readonly claim: Approximation | 'minMax' | 'fma32' | 'fma64';
+  readonly claim: Approximation | 'minMax' | 'fma32' | 'fma64' | FlushingForm;
   /** Computes the f32 `%d` from `%a` and `%b`. */
   readonly ptx: string;
   /** An operand, from a number between -1 and 1. */
@@ -59,6 +63,14 @@ function fused(claim: 'fma32' | 'fma64', type: 'f32' | 'f64', scale: number): Tr
   return { claim, ptx, draw: (spread) => Math.round(100 * spread) * scale, exact, tolerance: none };
 }
 
+/** An `.ftz` instruction, on operands of either sign around `size`. */
+function flushing(claim: FlushingForm, ptx: string, size: number, compute: Trial['exact']): Trial {
+  const flush = (value: number): number => (Math.abs(value) < 2 ** -126 ? value * 0 : value);
+  // Operands of few bits keep each result exact until it is flushed.
+  const draw = (spread: number): number => (Math.round(255 * spread ** 3) * size) / 16;
+  return { claim, ptx, draw, exact: (a, b) => flush(compute(flush(a), flush(b))), tolerance: none };
+}
+
 function trials(hasDoubles: boolean): Trial[] {
   const angle = (spread: number): number => 100 * Math.PI * spread ** 5;
   const ofAngle: Trial['tolerance'] = (_, a) => 2 ** (Math.abs(a) <= 2 * Math.PI ? -20.5 : -14.7);
@@ -93,6 +105,11 @@ function trials(hasDoubles: boolean): Trial[] {
     unary('log2', 'lg2', Math.log2, (spread) => anySize(spread ** 5), ofLogarithm),
     unary('sin', 'sin', Math.sin, angle, ofAngle),
     unary('cos', 'cos', Math.cos, angle, ofAngle),
+    flushing('add', 'add.ftz.f32 %d, %a, %b;', 2 ** -126, (a, b) => a + b),
+    flushing('add', 'sub.ftz.f32 %d, %a, %b;', 2 ** -126, (a, b) => a - b),
+    flushing('multiply', 'mul.ftz.f32 %d, %a, %b;', 2 ** -63, (a, b) => a * b),
+    flushing('multiply', 'mul.ftz.f32 %d, %a, 2.0;', 2 ** -126, (a) => a * 2),
+    flushing('fma', 'fma.rn.ftz.f32 %d, %a, 2.0, %b;', 2 ** -126, (a, b) => a * 2 + b),
     extreme('min'),
     extreme('max'),
     fused('fma32', 'f32', 2 ** -22),
@@ -152,6 +169,7 @@ function withClaims(profile: DeviceProfile, stands: (claim: Trial['claim']) => b
     ...profile,
     floats: { f16, f32: single, f64: { ...f64, exactFma: stands('fma64') } },
     accurateApproximations: APPROXIMATIONS.filter(stands),
+    flushingFma: stands('fma32') ? FLUSHING_FORMS.filter(stands) : [],
   };
 }
 
