@@ -14,12 +14,14 @@ interface Figures {
   readonly ratio: number;
 }
 
-/** The median time of a case whose results are right. */
+/** The median time of a case. One whose results are wrong has none, and fails the run. */
 function measure(folder: string, device: Device, repeat: number): number {
   const { buffers, timesMs } = runLaunchFile(readLaunchFile(join(folder, 'launch.json')), device, { repeat });
   const [difference] = differencesFromRecording(folder, buffers);
-  if (difference !== undefined) throw new Error(`${folder} is wrong on ${device.info.selector}: ${difference}`);
-  return timesMs.toSorted((a, b) => a - b)[timesMs.length >> 1];
+  if (difference === undefined) return timesMs.toSorted((a, b) => a - b)[timesMs.length >> 1];
+  console.error(`${folder} is wrong on ${device.info.selector}: ${difference}`);
+  process.exitCode = 1;
+  return NaN;
 }
 
 function printRow(name: string, ...cells: (string | number)[]): void {

@@ -22,6 +22,7 @@ import {
   makeReducible,
   markSpinLoops,
   type NativeOperations,
+  overlapCopies,
   propagateExits,
   recomputePeeks,
   removeDeadCode,
@@ -43,6 +44,7 @@ export interface PassContext {
 type Pass = readonly [name: string, run: (module: IrModule, context: PassContext) => void, only?: Target];
 
 const PASSES: readonly Pass[] = [
+  ['overlap-copies', (module, { profile }) => overlapCopies(module, { words: heldWords(profile) })],
   ['build-ssa', buildSsa],
   ['simplify', simplify],
   ['split-frames', splitFrames],
@@ -110,6 +112,11 @@ function nativeOperations({ target, features }: DeviceProfile): NativeOperations
     dotProduct: features.includes('integerDotProduct'),
     atomicFloatAdd: { global: adds('global'), shared: adds('shared') },
   };
+}
+
+/** Only a GPU gains from a load in flight, and it can spare about this many registers. */
+function heldWords({ target, subgroups }: DeviceProfile): number {
+  return target === 'vulkan' && subgroups !== 'none' ? 32 : 0;
 }
 
 function memoryReach({ features }: DeviceProfile): MemoryReach {

@@ -198,6 +198,12 @@ export interface OperationData extends Record<Computation, undefined> {
   /** (address, value), or (address, expected, replacement) for `compareExchange`: what was there before. */
   atomic: Access & { readonly update: AtomicUpdate };
   fence: { readonly ordering: Ordering; readonly scope: Scope };
+  /**
+   * Does nothing, but says how long a store may be put off. One that directly precedes (the i32 from `begin`) `end` is
+   * a copy. `commit` closes a group of copies. (i32 count) `wait` needs all but so many of the newest groups to be
+   * done, and `drain` needs every copy to be.
+   */
+  copyStage: 'begin' | 'end' | 'commit' | 'wait' | 'drain';
 
   /** (i32 size): the local address of fresh memory with this alignment, which lasts until the function returns. */
   allocate: number;

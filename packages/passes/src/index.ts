@@ -37,3 +37,4 @@ export { markSpinLoops } from './synchronisation/mark-spin-loops.js';
 export { limitFanning } from './control/limit-fanning.js';
 export { recomputePeeks } from './synchronisation/recompute-peeks.js';
 export { keepLockStep } from './synchronisation/keep-lock-step.js';
+export { type CopyOptions, overlapCopies } from './memory/overlap-copies.js';

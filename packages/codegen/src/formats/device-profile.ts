@@ -118,6 +118,8 @@ export interface DeviceProfile {
   readonly exitBeforeBarrier: boolean;
   /** A warp that spins on memory does not keep the block's other warps from running. */
   readonly independentWarps: boolean;
+  /** Vulkan: the driver may make a load that no thread runs, if it finds the address the same in all of them. */
+  readonly strayLoads?: boolean;
   readonly floats: { readonly f16: FloatBehaviour; readonly f32: FloatBehaviour; readonly f64: FloatBehaviour };
   /** The device's own functions that keep to PTX's error bounds and special values. The others are computed. */
   readonly accurateApproximations: readonly Approximation[];

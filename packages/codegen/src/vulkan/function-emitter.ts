@@ -34,6 +34,7 @@ import type { VulkanModuleEmitter } from './module-emitter.js';
 
 export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
   readonly #order: GlobalOrder;
+  #laneZero: Id | undefined;
 
   constructor(module: VulkanModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
     super(module, VULKAN, owner, extraParameters);
@@ -43,11 +44,12 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
   /** The id of one of the function's needs. */
   abstract need(need: Need): Id;
 
-  accessPointer({ operands: [address], data }: MemoryInstruction, element: Type, lanes: number): Id {
+  accessPointer({ operation, operands: [address], data }: MemoryInstruction, element: Type, lanes: number): Id {
     const { module } = this;
     const { space } = data;
     if (space === 'global') {
-      return this.globalPointer(this.id(address), element, lanes, data.readOnly && data.ordering === 'weak');
+      const place = operation === 'load' && module.profile.strayLoads ? this.#varying(address) : this.id(address);
+      return this.globalPointer(place, element, lanes, data.readOnly && data.ordering === 'weak');
     }
     if (space !== 'shared' && space !== 'local') throw new Error(`a pass should have removed the ${space} space`);
     const index = this.#index(address, sizeOf(data));
@@ -142,6 +144,16 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
       default:
         return super.instruction(instruction);
     }
+  }
+
+  /** The same address, which the driver must take to differ between lanes. No square has its second bit set. */
+  #varying(address: Value): Id {
+    this.#laneZero ??= this.inPrologue(() => {
+      const lane = this.value(Op.Load, 'i32', [this.module.laneVariable()]);
+      const zero = this.value(Op.BitwiseAnd, 'i32', [this.value(Op.IMul, 'i32', [lane, lane]), this.word(2)]);
+      return this.value(Op.UConvert, 'i64', [zero]);
+    });
+    return this.value(Op.IAdd, 'i64', [this.id(address), this.#laneZero]);
   }
 
   /** A constant is added after the shift, where a driver can make it the offset of the access. */

@@ -4,6 +4,7 @@ import { type IrFunction, type IrModule, isFloat, type Type, UnsupportedError } 
 import {
   AddressingModel,
   type Annotation,
+  BuiltIn,
   Capability,
   Decoration,
   ExecutionMode,
@@ -87,15 +88,20 @@ export class VulkanModuleEmitter extends ModuleEmitter {
     return this.type(need in ADDRESS_ARGUMENTS ? 'i64' : 'i32');
   }
 
-  /** The variable of a built-in that has three sizes. */
-  builtIn(builtIn: number): Id {
+  /** The variable of a built-in that has three sizes, or one. */
+  builtIn(builtIn: number, sizes: 1 | 3 = 3): Id {
     let variable = this.#builtIns.get(builtIn);
     if (variable === undefined) {
-      variable = this.spirv.variable(StorageClass.Input, this.vectorType('i32', 3));
+      variable = this.spirv.variable(StorageClass.Input, this.vectorType('i32', sizes));
       this.spirv.decorate(variable, Decoration.BuiltIn, [builtIn]);
       this.#builtIns.set(builtIn, variable);
     }
     return variable;
+  }
+
+  laneVariable(): Id {
+    this.spirv.capability(Capability.GroupNonUniform);
+    return this.builtIn(BuiltIn.SubgroupLocalInvocationId, 1);
   }
 
   clockCounter(): Id {
@@ -179,6 +185,7 @@ export class VulkanModuleEmitter extends ModuleEmitter {
       if (needs.has(space)) variables.push(...this.arrays.variablesOf(space));
     }
     if (needs.has('clock') && this.#clockCounter !== undefined) variables.push(this.#clockCounter);
+    if (this.#builtIns.has(BuiltIn.SubgroupLocalInvocationId)) variables.push(this.laneVariable());
     spirv.entryPoint(ExecutionModel.GLCompute, id, kernel.layout.name, variables);
     spirv.executionMode(id, ExecutionMode.LocalSizeId, kernel.workgroupSize());
 

@@ -120,8 +120,10 @@ export const memoryBarriers: readonly InstructionDeclaration[] = [
   instruction('cp.async.mbarrier.arrive{.noinc}{.space}.b64 [a]', {
     ...OWN,
     name: 'cp.async.mbarrier.arrive',
-    // The thread's copies are over already, so it arrives now. Without `.noinc` it first adds an arrival to wait for.
-    lower: (builder, { a }, { noinc }) =>
-      void addToCounts(builder, sharedAddress(builder, a), { pending: builder.constant('i32', noinc ? -1 : 0) }),
+    // The thread finishes its copies, so it arrives now. Without `.noinc` it first adds an arrival to wait for.
+    lower: (builder, { a }, { noinc }) => {
+      builder.append('copyStage', 'void', [], 'drain');
+      addToCounts(builder, sharedAddress(builder, a), { pending: builder.constant('i32', noinc ? -1 : 0) });
+    },
   }),
 ];

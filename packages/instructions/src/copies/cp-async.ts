@@ -1,5 +1,5 @@
-// `cp.async`. A program may not touch either end of a copy until it has waited for it, so the copy is done at once and
-// there is nothing to wait for.
+// `cp.async`. A program may not touch either end of a copy until it has waited for it, so the copy is done at once.
+// Its stages are marked, for a pass that can put the store off.
 
 import type { Builder, Value } from '@ptx2spirv/ir';
 import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
@@ -33,7 +33,9 @@ function readFirstBytes(builder: Builder, size: number, from: Value, count: Valu
 /** Copies all the bytes if a `bool` says so, and otherwise writes the words that `instead` gives. */
 function copy(builder: Builder, { to, from, size }: Copy, whole: Value, instead: () => Value[]): void {
   const readAll = (): Value[] => builder.loadVector('global', 'i32', size / 4, from.pointer);
+  const begun = builder.append('copyStage', 'i32', [], 'begin');
   builder.store('shared', to.pointer, builder.chooseMany(whole, readAll, instead));
+  builder.append('copyStage', 'void', [begun], 'end');
 }
 
 const COPY = {
@@ -51,7 +53,9 @@ const COPY = {
   },
 } as const;
 
-const NOTHING_TO_DO = { since: '7.0 sm_80', lower: () => {} } as const;
+function stage(builder: Builder, name: 'commit' | 'wait' | 'drain', ...operands: Value[]): void {
+  builder.append('copyStage', 'void', operands, name);
+}
 
 /** `cp.async` and its groups. */
 export const asynchronousCopies: readonly InstructionDeclaration[] = [
@@ -76,7 +80,7 @@ export const asynchronousCopies: readonly InstructionDeclaration[] = [
         copy(builder, operands, builder.not(operands.ignore), () => zeros(builder, operands.size)),
     },
   ),
-  instruction('cp.async.commit_group', { ...NOTHING_TO_DO, name: 'cp.async.commit_group' }),
-  instruction('cp.async.wait_group #pending:u32', { ...NOTHING_TO_DO, name: 'cp.async.wait_group' }),
-  instruction('cp.async.wait_all', { ...NOTHING_TO_DO, name: 'cp.async.wait_all' }),
+  instruction('cp.async.commit_group', { name: 'cp.async.commit_group', since: COPY.since, lower: (builder) => stage(builder, 'commit') }),
+  instruction('cp.async.wait_group #pending:u32', { name: 'cp.async.wait_group', since: COPY.since, lower: (builder, { pending }) => stage(builder, 'wait', builder.constant('i32', pending)) }),
+  instruction('cp.async.wait_all', { name: 'cp.async.wait_all', since: COPY.since, lower: (builder) => stage(builder, 'drain') }),
 ];

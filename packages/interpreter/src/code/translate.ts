@@ -139,6 +139,7 @@ function stepOf(instruction: Value, context: Context): Step {
       return atomicStep(instruction, slots);
     // One thread runs at a time, and a strand's lanes are in step, so memory is always in order.
     case 'fence':
+    case 'copyStage':
     case 'subgroupBarrier':
       return () => {};
     case 'yield':

@@ -13,6 +13,7 @@ export function hasEffect(instruction: Value): boolean {
     case 'store':
     case 'atomic':
     case 'fence':
+    case 'copyStage':
     case 'allocate':
     case 'restoreStack':
     case 'callIndirect':

@@ -29,6 +29,7 @@ export const DATA_NOTATIONS: Readonly<
   store: 'access',
   atomic: 'access',
   fence: 'attributes',
+  copyStage: 'word',
   allocate: 'word',
   saveStack: 'none',
   restoreStack: 'none',

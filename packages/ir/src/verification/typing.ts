@@ -72,6 +72,9 @@ function expectationOf(instruction: Value, operands: readonly ResultType[], owne
     case 'blockBarrier':
     case 'subgroupBarrier':
       return ['void'];
+    case 'copyStage':
+      if (instruction.data === 'begin') return ['i32'];
+      return instruction.data === 'end' || instruction.data === 'wait' ? ['void', 'i32'] : ['void'];
     case 'allocate':
     case 'subgroupReduce':
       return ['i32', 'i32'];

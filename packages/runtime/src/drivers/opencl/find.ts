@@ -1,11 +1,10 @@
 // Lists the OpenCL devices that the system's loader knows.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import type { FoundDevice } from '../driver.js';
 import { type Handle, receive32 } from '../native.js';
 import { spirvDriver } from '../spirv/module.js';
 import { loadOpencl } from './bindings.js';
 import { openContext } from './context.js';
+import { preparePocl } from './pocl.js';
 import { nicknameOf, type OpenclFacts, queryFacts } from './profile.js';
 
 const DEVICE_TYPE_ALL: number = 0xffff_ffff;
@@ -21,11 +20,7 @@ function listHandles(
 function obstacleOf(facts: OpenclFacts): string | undefined {
   if (!facts.intermediateLanguages.includes('SPIR-V')) return 'its driver takes no SPIR-V';
   if (!facts.sharedVirtualMemory) return 'it has no 64-bit shared virtual memory';
-  // Without a linker, PoCL reports that a launch succeeded and runs nothing.
-  const needsLinker = facts.cpu && nicknameOf(facts) === 'pocl' && process.platform === 'linux';
-  const hasLinker = (): boolean =>
-    (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'ld')));
-  return needsLinker && !hasLinker() ? 'PoCL needs the linker ld on PATH' : undefined;
+  return facts.cpu && nicknameOf(facts) === 'pocl' ? preparePocl() : undefined;
 }
 
 export function findOpenclDevices(): FoundDevice[] {

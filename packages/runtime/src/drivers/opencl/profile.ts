@@ -104,8 +104,8 @@ export function openclProfile(facts: OpenclFacts): DeviceProfile {
     version: 1,
     target: 'opencl',
     name: facts.name,
-    // No query says whether subgroups survive divergence, and PoCL's silently do not.
-    subgroups: known === 'intel' ? 'divergent' : known === 'pocl' ? 'uniform' : 'none',
+    // No query says whether subgroups survive divergence. PoCL's silently do not, and it cannot link their reductions.
+    subgroups: known === 'intel' ? 'divergent' : 'none',
     exitBeforeBarrier: false,
     independentWarps: false,
     floats: {

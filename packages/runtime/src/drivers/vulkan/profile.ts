@@ -171,6 +171,7 @@ export function claimedProfile(facts: VulkanFacts): DeviceProfile {
     subgroups: offersWarps(facts) ? (reconverges ? 'divergent' : 'uniform') : 'none',
     exitBeforeBarrier: nvidia,
     independentWarps: nvidia,
+    strayLoads: nicknameOf(facts) === 'lavapipe',
     floats: floatBehaviour(facts, modes),
     accurateApproximations: [],
     features: [...facts.features, ...modes],
