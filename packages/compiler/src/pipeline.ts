@@ -4,7 +4,9 @@ import type { DeviceProfile, Target } from '@ptx2spirv/codegen';
 import type { IrModule } from '@ptx2spirv/ir';
 import {
   buildSsa,
+  closeBarrierLoops,
   expandMissingOperations,
+  exposeAlignment,
   type FloatOptions,
   fitAccesses,
   type GeneralFormNote,
@@ -68,6 +70,8 @@ const PASSES: readonly Pass[] = [
   ['legalise-floats', (module, context) => legaliseFloats(module, floatOptions(context))],
   ['build-ssa', buildSsa],
   ['simplify', simplify],
+  ['close-barrier-loops', closeBarrierLoops, 'vulkan'],
+  ['expose-alignment', exposeAlignment, 'vulkan'],
   ['limit-fanning', limitFanning],
   ['remove-dead-code', removeDeadCode],
   ['structure-control-flow', structureControlFlow, 'vulkan'],

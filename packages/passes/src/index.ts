@@ -38,3 +38,5 @@ export { limitFanning } from './control/limit-fanning.js';
 export { recomputePeeks } from './synchronisation/recompute-peeks.js';
 export { keepLockStep } from './synchronisation/keep-lock-step.js';
 export { type CopyOptions, overlapCopies } from './memory/overlap-copies.js';
+export { exposeAlignment } from './memory/expose-alignment.js';
+export { closeBarrierLoops } from './synchronisation/close-barrier-loops.js';

@@ -80,7 +80,19 @@ export const asynchronousCopies: readonly InstructionDeclaration[] = [
         copy(builder, operands, builder.not(operands.ignore), () => zeros(builder, operands.size)),
     },
   ),
-  instruction('cp.async.commit_group', { name: 'cp.async.commit_group', since: COPY.since, lower: (builder) => stage(builder, 'commit') }),
-  instruction('cp.async.wait_group #pending:u32', { name: 'cp.async.wait_group', since: COPY.since, lower: (builder, { pending }) => stage(builder, 'wait', builder.constant('i32', pending)) }),
-  instruction('cp.async.wait_all', { name: 'cp.async.wait_all', since: COPY.since, lower: (builder) => stage(builder, 'drain') }),
+  instruction('cp.async.commit_group', {
+    name: 'cp.async.commit_group',
+    since: COPY.since,
+    lower: (builder) => stage(builder, 'commit'),
+  }),
+  instruction('cp.async.wait_group #pending:u32', {
+    name: 'cp.async.wait_group',
+    since: COPY.since,
+    lower: (builder, { pending }) => stage(builder, 'wait', builder.constant('i32', pending)),
+  }),
+  instruction('cp.async.wait_all', {
+    name: 'cp.async.wait_all',
+    since: COPY.since,
+    lower: (builder) => stage(builder, 'drain'),
+  }),
 ];

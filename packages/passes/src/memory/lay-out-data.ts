@@ -1,9 +1,19 @@
 // Puts a module's global and constant variables in one block, which the host allocates. Constants
 // come first, so that a constant address is an offset into the block.
 
-import { type Builder, type IrModule, rewriteInstructions, type Value, type Variable } from '@ptx2spirv/ir';
+import {
+  type Block,
+  type Builder,
+  type IrModule,
+  type Rewriter,
+  rewriteInstructions,
+  type Value,
+  type Variable,
+} from '@ptx2spirv/ir';
 import { placeFrom } from './placement.js';
 import { resolveRelocations } from './relocations.js';
+
+const GROUP_BYTES: number = 16;
 
 /** Gives global and constant variables their offsets, and turns constant accesses into global ones. */
 export function layOutData(module: IrModule): void {
@@ -12,8 +22,11 @@ export function layOutData(module: IrModule): void {
   for (const variable of module.variables.values()) writeConstantAddresses(variable);
   for (const owner of module.functions.values()) {
     if (owner.blocks.some(({ body }) => body.some(involvesData))) {
+      const readWord = readInGroups(constantBytes);
       rewriteInstructions(module, owner, (instruction, builder) =>
-        involvesData(instruction) ? lower(instruction, builder, constantBytes) : undefined,
+        involvesData(instruction)
+          ? (readWord(instruction, builder) ?? lower(instruction, builder, constantBytes))
+          : undefined,
       );
     }
   }
@@ -49,6 +62,31 @@ function involvesData(instruction: Value): boolean {
     default:
       return false;
   }
+}
+
+/** NVIDIA's instructions take constants as operands for nothing, so kernels read many. Here four cost one load. */
+function readInGroups(constantBytes: number): Rewriter {
+  const groups = new Map<number, { readonly block: Block; readonly words: readonly Value[] }>();
+  return ({ operation, type, operands: [address] }, builder) => {
+    if (operation !== 'load' || (type !== 'i32' && type !== 'f32')) return undefined;
+    const offset = knownOffset(address);
+    const start = offset - (offset % GROUP_BYTES);
+    if (!(offset % 4 === 0 && start + GROUP_BYTES <= constantBytes)) return undefined;
+    let group = groups.get(start);
+    if (group?.block !== builder.block) {
+      const place = builder.add(builder.system('dataAddress'), start);
+      group = { block: builder.block, words: builder.loadVector('global', 'i32', 4, place, { readOnly: true }) };
+      groups.set(start, group);
+    }
+    return builder.bitcast(group.words[(offset - start) / 4], type);
+  };
+}
+
+/** The value of an address that is a constant or a sum of two, and otherwise NaN. */
+function knownOffset({ operation, operands, data }: Value): number {
+  if (operation === 'constant') return Number(data);
+  const isSum = operation === 'add' && operands.every((operand) => operand.operation === 'constant');
+  return isSum ? (Number(operands[0].data) + Number(operands[1].data)) >>> 0 : NaN;
 }
 
 function lower(instruction: Value, builder: Builder, constantBytes: number): Value | undefined {

@@ -1,7 +1,8 @@
-// Lets a copy's load be in flight while the thread computes. The words wait in registers, and are stored when the
-// program waits for them or the same copy comes round again. Done at once, the store would stall on the load.
+// Lets a copy's load be in flight while the thread computes. The words wait in registers, and are stored where the
+// program may be waiting for them, or else when the loop's work is done. Stored at once, they would stall on the load.
 
 import {
+  type Block,
   type Builder,
   createRegister,
   createValue,
@@ -13,6 +14,7 @@ import {
   rewriteInstructions,
   type Type,
   type Value,
+  type ValueOf,
 } from '@ptx2spirv/ir';
 
 /** How far copies may overlap other work. */
@@ -23,72 +25,115 @@ export interface CopyOptions {
 
 /** A copy whose store is put off. */
 interface HeldCopy {
+  readonly store: Value;
+  /** The stages that concern this copy alone, and finish it. */
+  readonly ownStages: readonly Value[];
   /** The address, and then the words. */
   readonly operands: readonly Register[];
-  /** 0 if nothing is held, and otherwise one more than the groups closed since. */
-  readonly age: Register;
+  readonly isHeld: Register;
 }
+
+/** A bit for each number of groups that may have been closed since a held copy began. The last stands for any more. */
+type Ages = number;
+
+const OLDEST: Ages = 1 << 8;
 
 /** Puts off the stores of the copies in kernels' loops, and removes every `copyStage`. It may leave registers. */
 export function overlapCopies(module: IrModule, options: CopyOptions): void {
-  const isStage = ({ operation }: Value): boolean => operation === 'copyStage';
   const owners = [...module.functions.values()].filter(({ blocks }) => blocks.some(({ body }) => body.some(isStage)));
   // A callee could wait for its caller's copies.
   const words = owners.every(({ kernel }) => kernel !== undefined) ? options.words : 0;
-  for (const owner of owners) rewriteStages(module, owner, chooseCopies(owner, words));
+  for (const owner of owners) rewriteStages(module, owner, words === 0 ? [] : chooseCopies(owner, words));
 }
 
-/** The copies to hold, each under both its `begin` and its store. */
-function chooseCopies(owner: IrFunction, words: number): Map<Value, HeldCopy> {
-  const copies = new Map<Value, HeldCopy>();
-  if (words === 0) return copies;
+function isStage(instruction: Value): instruction is ValueOf<'copyStage'> {
+  return instruction.operation === 'copyStage';
+}
+
+function chooseCopies(owner: IrFunction, words: number): HeldCopy[] {
   orderBlocks(owner);
   const { innermost } = findLoops(owner);
+  const starts = [0];
+  for (const { id, body } of owner.blocks) starts.push(starts[id] + body.length);
+  const copies: HeldCopy[] = [];
   let spare = words;
   for (const { id, body } of owner.blocks) {
+    const loop = innermost[id];
     body.forEach((end, index) => {
-      if (end.operation !== 'copyStage' || end.data !== 'end' || innermost[id] === undefined) return;
+      if (!isStage(end) || end.data !== 'end' || loop === undefined) return;
       const store = body[index - 1];
       if (store?.operation !== 'store' || store.data.space !== 'shared' || store.data.lanes > spare) return;
       spare -= store.data.lanes;
-      const operands = store.operands.map(({ type }) => createRegister(owner, type as Type));
-      const copy = { operands, age: createRegister(owner, 'i32') };
-      copies.set(end.operands[0], copy).set(store, copy);
+      const ownStages = [end.operands[0]];
+      for (const latch of loop.latches) {
+        // Words that are held into the next round take twice the registers, so only a late copy's are.
+        if (2 * (starts[id] + index) > starts[loop.header.id] + starts[latch.id + 1]) continue;
+        const roundEnd = createValue(owner, 'copyStage', 'i32', [], 'begin', end.line);
+        latch.body.push(roundEnd);
+        ownStages.push(roundEnd);
+      }
+      copies.push({
+        store,
+        ownStages,
+        operands: store.operands.map(({ type }) => createRegister(owner, type as Type)),
+        isHeld: createRegister(owner, 'bool'),
+      });
     });
   }
   return copies;
 }
 
-function rewriteStages(module: IrModule, owner: IrFunction, copies: ReadonlyMap<Value, HeldCopy>): void {
-  const all = new Set(copies.values());
-  rewriteInstructions(module, owner, (instruction, builder) => {
-    const copy = copies.get(instruction);
-    if (copy !== undefined && instruction.operation === 'store') {
-      for (const [index, register] of copy.operands.entries()) builder.set(register, instruction.operands[index]);
-      builder.set(copy.age, 1);
-      return [];
-    }
-    if (instruction.operation !== 'copyStage') return undefined;
-    if (copy !== undefined) finish(builder, copy, builder.constant('i32', 0));
-    for (const held of all) {
-      if (instruction.data === 'drain') finish(builder, held, builder.constant('i32', 0));
-      else if (instruction.data === 'wait') finish(builder, held, builder.add(instruction.operands[0], 1));
-      else if (instruction.data === 'commit') {
-        const age = builder.get(held.age);
-        builder.set(held.age, builder.select(builder.equal(age, 0), age, builder.add(age, 1)));
-      }
-    }
-    return instruction.data === 'begin' ? builder.constant('i32', 0) : [];
-  });
-  const zero = createValue(owner, 'constant', 'i32', [], 0, 0);
-  for (const { age } of all) owner.blocks[0].body.unshift(createValue(owner, 'set', 'void', [zero], age, 0));
+/** The ages that a copy can have and still be held after an instruction. */
+function agesAllowed(copy: HeldCopy, instruction: Value): Ages {
+  if (!isStage(instruction)) return -1;
+  if (instruction.data === 'drain' || copy.ownStages.includes(instruction)) return 0;
+  if (instruction.data !== 'wait') return -1;
+  return Math.min(2 ** (Number(instruction.operands[0].data) + 1), OLDEST) - 1;
 }
 
-/** Stores a copy if it is older than an age. */
-function finish(builder: Builder, { operands, age }: HeldCopy, youngest: Value): void {
-  builder.when(builder.lessUnsigned(youngest, builder.get(age)), () => {
-    const [address, ...words] = operands.map((register) => builder.get(register));
-    builder.store('shared', address, words);
-    builder.set(age, 0);
+/** The stages that may need a copy. No others get a store, as a device waits for the load even where it skips that. */
+function findDeadlines(owner: IrFunction, copy: HeldCopy): Set<Value> {
+  const deadlines = new Set<Value>();
+  const arriving = new Int32Array(owner.blocks.length);
+  const pending: Block[] = [...owner.blocks];
+  for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
+    let ages: Ages = arriving[block.id];
+    for (const instruction of block.body) {
+      const allowed = agesAllowed(copy, instruction);
+      if (ages & ~allowed) deadlines.add(instruction);
+      ages = instruction === copy.store ? 1 : ages & allowed;
+      if (isStage(instruction) && instruction.data === 'commit') ages = ((ages << 1) % (2 * OLDEST)) | (ages & OLDEST);
+    }
+    for (const target of block.end.targets) {
+      if (ages & ~arriving[target.id]) pending.push(target);
+      arriving[target.id] |= ages;
+    }
+  }
+  return deadlines;
+}
+
+function rewriteStages(module: IrModule, owner: IrFunction, copies: readonly HeldCopy[]): void {
+  const byStore = new Map(copies.map((copy) => [copy.store, copy]));
+  const deadlines = copies.map((copy) => findDeadlines(owner, copy));
+  rewriteInstructions(module, owner, (instruction, builder) => {
+    const copy = byStore.get(instruction);
+    if (copy !== undefined) {
+      copy.operands.forEach((register, index) => builder.set(register, instruction.operands[index]));
+      builder.set(copy.isHeld, builder.truth(true));
+      return [];
+    }
+    if (!isStage(instruction)) return undefined;
+    for (const [index, held] of copies.entries()) if (deadlines[index].has(instruction)) finish(builder, held);
+    return instruction.data === 'begin' ? builder.constant('i32', 0) : [];
   });
+  const no = createValue(owner, 'constant', 'bool', [], 0, 0);
+  for (const { isHeld } of copies) owner.blocks[0].body.unshift(createValue(owner, 'set', 'void', [no], isHeld, 0));
+}
+
+function finish(builder: Builder, { operands, isHeld }: HeldCopy): void {
+  const [address, ...words] = operands.map((register) => builder.get(register));
+  builder.when(builder.get(isHeld), () => builder.store('shared', address, words));
+  builder.set(isHeld, builder.truth(false));
+  // Otherwise they would seem to be needed all the way round the loop.
+  for (const register of operands) builder.set(register, builder.undefined(register.type));
 }

@@ -34,8 +34,10 @@ function mayPoll(instruction: Value, pollers: ReadonlySet<IrFunction>): boolean 
     case 'load':
       return instruction.data.ordering !== 'weak' && instruction.data.space !== 'local';
     case 'atomic': {
+      const [address, amount] = instruction.operands;
+      // A thread that reports a fault ends, whatever it finds there.
+      if (address.data === 'faultAddress') return false;
       // Adding takes a fresh ticket each time, unless it adds nothing.
-      const [, amount] = instruction.operands;
       const { update } = instruction.data;
       return update === 'add' ? amount.operation === 'constant' && Number(amount.data) === 0 : update !== 'floatAdd';
     }

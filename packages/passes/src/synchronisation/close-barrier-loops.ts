@@ -1,0 +1,57 @@
+// A barrier that has to order global memory costs a fence, and the last one ahead of a global store has to. In a tiled
+// kernel that is the one at the end of the main loop, which then pays in every round. One more barrier after the loop
+// takes that duty from it.
+
+import {
+  type Block,
+  createValue,
+  type IrFunction,
+  type IrModule,
+  type Loop,
+  splitEdge,
+  type Value,
+} from '@ptx2spirv/ir';
+import { Divergence } from './analysis/divergence.js';
+import { blocksOf, holds } from './analysis/schedule.js';
+import { UNIFORM } from './analysis/variation.js';
+import { findInstructions } from './sites.js';
+
+/** Adds a barrier where all of a block leaves a loop that has barriers but only reads global memory. Assumes SSA. */
+export function closeBarrierLoops(module: IrModule): void {
+  for (const owner of module.functions.values()) {
+    if (owner.kernel === undefined || owner.blocks.length === 1) continue;
+    const found = findInstructions(owner, (instruction) => isBlockBarrier(instruction) || needsOrder(instruction));
+    if (!found.some(isBlockBarrier) || !found.some(needsOrder)) continue;
+    for (const [from, to] of findExits(owner)) {
+      splitEdge(owner, from, to).body.push(createValue(owner, 'blockBarrier', 'void', [], undefined, from.end.line));
+    }
+  }
+}
+
+function isBlockBarrier({ operation }: Value): boolean {
+  return operation === 'blockBarrier';
+}
+
+function needsOrder({ operation, data }: Value): boolean {
+  return operation === 'load' && data.space === 'global' && !data.readOnly;
+}
+
+function writesGlobally({ operation, data }: Value): boolean {
+  return operation === 'fence' || ((operation === 'store' || operation === 'atomic') && data.space === 'global');
+}
+
+/** The one way out of each outermost loop that gains. */
+function findExits(owner: IrFunction): [from: Block, to: Block][] {
+  const { schedule, divided, branches, complete } = new Divergence(owner, isBlockBarrier, false);
+  const exitsOf = (loop: Loop): [Block, Block][] => {
+    const blocks = blocksOf(schedule, loop);
+    const has = (test: (instruction: Value) => boolean): boolean => blocks.some(({ body }) => body.some(test));
+    if (!has(isBlockBarrier) || has(writesGlobally)) return [];
+    const exits = blocks.flatMap((from) =>
+      from.end.targets.filter((to) => !holds(schedule, loop, to)).map((to): [Block, Block] => [from, to]),
+    );
+    const isTogether = ([{ id }]: [Block, Block]): boolean => divided[id] === UNIFORM && branches[id] === UNIFORM;
+    return exits.length === 1 ? exits.filter(isTogether) : [];
+  };
+  return complete ? schedule.forest.loops.filter(({ parent }) => parent === undefined).flatMap(exitsOf) : [];
+}
