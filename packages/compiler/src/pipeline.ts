@@ -33,6 +33,7 @@ import {
   simplify,
   splitFrames,
   structureControlFlow,
+  widenCarriedTruths,
 } from '@ptx2spirv/passes';
 import type { CompileOptions } from './options.js';
 
@@ -75,6 +76,7 @@ const PASSES: readonly Pass[] = [
   ['limit-fanning', limitFanning],
   ['remove-dead-code', removeDeadCode],
   ['structure-control-flow', structureControlFlow, 'vulkan'],
+  ['widen-carried-truths', widenCarriedTruths, 'vulkan'],
 ];
 
 /** The passes that run for a target. */

@@ -164,8 +164,8 @@ export interface Pairing {
 export interface OperationData extends Record<Computation, undefined> {
   // These three stand in no block.
   constant: Bits;
-  /** What a register holds before it is set. Any value will do. */
-  undefined: undefined;
+  /** What a register holds before it is set. Any value will do. No thread computes with one that is `unread`. */
+  undefined: 'unread' | undefined;
   /** The function's parameter with this index. */
   parameter: number;
 

@@ -40,3 +40,4 @@ export { keepLockStep } from './synchronisation/keep-lock-step.js';
 export { type CopyOptions, overlapCopies } from './memory/overlap-copies.js';
 export { exposeAlignment } from './memory/expose-alignment.js';
 export { closeBarrierLoops } from './synchronisation/close-barrier-loops.js';
+export { widenCarriedTruths } from './control/widen-carried-truths.js';

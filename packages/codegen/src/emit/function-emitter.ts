@@ -236,9 +236,10 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
 
   #firstId(value: Value): Id {
     if (value.operation === 'constant') return this.module.constant(value.type as Type, value.data);
-    // Not `OpUndef`: a driver may delete all that depends on one, and real kernels do compute with stale registers.
-    if (value.operation === 'undefined') return this.module.constant(value.type as Type, 0);
-    return this.module.spirv.id();
+    if (value.operation !== 'undefined') return this.module.spirv.id();
+    // A driver may delete all that depends on an `OpUndef`, and real kernels do compute with stale registers.
+    if (value.data !== 'unread') return this.module.constant(value.type as Type, 0);
+    return this.module.spirv.constants.undefined(this.module.type(value.type as Type));
   }
 
   #markLine(line: number): void {

@@ -133,6 +133,9 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
         return this.#multiplyHigh(instruction, Op.SMulExtended);
       case 'multiplyHighUnsigned':
         return this.#multiplyHigh(instruction, Op.UMulExtended);
+      case 'multiply':
+      case 'shiftLeft':
+        return this.#timesTwoTo31(instruction) ?? super.instruction(instruction);
       case 'remainderSigned':
         return this.#remainder(instruction);
       case 'countLeadingZeros': {
@@ -173,6 +176,21 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
     const type = instruction.type as Type;
     const halves = this.code.value(opcode, this.module.resultType([type, type]), this.ids(instruction.operands));
     return this.result(instruction, Op.CompositeExtract, [halves, 1]);
+  }
+
+  /** NVIDIA's driver makes this a signed 32-bit product, in which 2^31 changes sign. So it is built from its halves. */
+  #timesTwoTo31(instruction: Value): Id | undefined {
+    const [value, constant] = instruction.operands;
+    if (instruction.type !== 'i64' || constant.operation !== 'constant') return undefined;
+    const bits = BigInt(constant.data);
+    const factor = instruction.operation === 'multiply' ? BigInt.asIntN(64, bits) : 1n << bits;
+    if (factor !== 2n ** 31n && factor !== -(2n ** 31n)) return undefined;
+    const signed = factor > 0 ? this.id(value) : this.value(Op.SNegate, 'i64', [this.id(value)]);
+    const low = this.value(Op.ShiftLeftLogical, 'i32', [this.value(Op.UConvert, 'i32', [signed]), this.word(31)]);
+    const halved = this.value(Op.ShiftRightLogical, 'i64', [signed, this.module.constant('i64', 1)]);
+    const halves = [low, this.value(Op.UConvert, 'i32', [halved])];
+    const vector = this.code.value(Op.CompositeConstruct, this.module.vectorType('i32', 2), halves);
+    return this.result(instruction, Op.Bitcast, [vector]);
   }
 
   /** Vulkan leaves `OpSRem` undefined when an operand is negative. */

@@ -73,5 +73,5 @@ export class FunctionPrinter {
 
 function spellOperand(value: Value): string {
   if (value.operation === 'constant') return `${value.type} ${spellBits(value.type as Type, value.data)}`;
-  return value.operation === 'undefined' ? `${value.type} undefined` : `%${value.id}`;
+  return value.operation === 'undefined' ? `${value.type} ${value.data ?? 'undefined'}` : `%${value.id}`;
 }

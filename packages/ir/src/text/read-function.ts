@@ -199,6 +199,7 @@ export class FunctionReader {
     if (line.peek().startsWith('%')) return line.lookUp(this.values, 'value');
     const type = line.type();
     if (line.accept('undefined')) return createValue(this.owner, 'undefined', type, [], undefined, 0);
+    if (line.accept('unread')) return createValue(this.owner, 'undefined', type, [], 'unread', 0);
     const word = line.word();
     const bits = readBits(type, word) ?? line.fail(`${word} is not a value of type ${type}`);
     return createValue(this.owner, 'constant', type, [], bits, 0);

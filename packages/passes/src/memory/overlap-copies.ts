@@ -3,7 +3,7 @@
 
 import {
   type Block,
-  type Builder,
+  Builder,
   createRegister,
   createValue,
   findLoops,
@@ -126,14 +126,24 @@ function rewriteStages(module: IrModule, owner: IrFunction, copies: readonly Hel
     for (const [index, held] of copies.entries()) if (deadlines[index].has(instruction)) finish(builder, held);
     return instruction.data === 'begin' ? builder.constant('i32', 0) : [];
   });
-  const no = createValue(owner, 'constant', 'bool', [], 0, 0);
-  for (const { isHeld } of copies) owner.blocks[0].body.unshift(createValue(owner, 'set', 'void', [no], isHeld, 0));
+  const builder = new Builder(module, owner);
+  const [entry] = owner.blocks;
+  const rest = entry.body.splice(0);
+  builder.block = entry;
+  for (const copy of copies) release(builder, copy);
+  entry.body = entry.body.concat(rest);
 }
 
-function finish(builder: Builder, { operands, isHeld }: HeldCopy): void {
-  const [address, ...words] = operands.map((register) => builder.get(register));
-  builder.when(builder.get(isHeld), () => builder.store('shared', address, words));
+function finish(builder: Builder, copy: HeldCopy): void {
+  const [address, ...words] = copy.operands.map((register) => builder.get(register));
+  builder.when(builder.get(copy.isHeld), () => builder.store('shared', address, words));
+  release(builder, copy);
+}
+
+/** Anything else in the registers would be written beside the load, and that write would wait for it. */
+function release(builder: Builder, { operands, isHeld }: HeldCopy): void {
   builder.set(isHeld, builder.truth(false));
-  // Otherwise they would seem to be needed all the way round the loop.
-  for (const register of operands) builder.set(register, builder.undefined(register.type));
+  for (const register of operands) {
+    builder.set(register, createValue(builder.function, 'undefined', register.type, [], 'unread', 0));
+  }
 }
