@@ -32,7 +32,7 @@ export function workspace(files: Record<string, string | Uint8Array>) {
     folder,
     read: (name: string) => readFileSync(join(folder, name)),
     list: (name = '.') => readdirSync(join(folder, name)).sort(),
-    run(line: string, options: { input?: string; env?: Record<string, string> } = {}) {
+    run: (line: string, options: { input?: string; env?: Record<string, string> } = {}) => {
       const env = { ...process.env, ...options.env };
       const result = spawnSync(process.execPath, [COMMAND, ...line.split(' ')], {
         cwd: folder,

@@ -50,7 +50,7 @@ test('an output buffer is read up to the record that did not fit', () => {
 });
 
 test('any bytes can be read as an output buffer', () => {
-  const contents = fc.string({ unit: fc.constantFrom(...'%%%*.-0#19lhsdfgacpn\0\xff') });
+  const contents = fc.string({ unit: fc.constantFrom(...'%%%*.-0#19lhsdfgacpn\0\xff'.split('')) });
   fc.assert(
     fc.property(contents, fc.nat(3), fc.nat(40), (text, kind, size) => {
       const header = new Uint8Array(Uint32Array.of(64, 64, size, kind).buffer);

@@ -73,9 +73,19 @@ describe('lowerToIr', () => {
 
   test('gives valid IR for any mixture of guards, labels and branches', () => {
     const plain = fc.constantFrom(
-      ...['add.u32 u32, u32, s32', 'setp.lt.u32 pred|other, u32, 3', 'ld.s8 s32, [u64]', 'st.v2.b32 [u64], pair'],
-      ...['mov.b64 pair, u64', 'add.cc.u32 u32, u32, 1', 'div.rz.f32 f32, f32, b32', 'call (u32), one, (s32)'],
-      ...['bra first', 'bra second', 'ret', 'trap', 'mov.u64 u64, data'],
+      'add.u32 u32, u32, s32',
+      'setp.lt.u32 pred|other, u32, 3',
+      'ld.s8 s32, [u64]',
+      'st.v2.b32 [u64], pair',
+      'mov.b64 pair, u64',
+      'add.cc.u32 u32, u32, 1',
+      'div.rz.f32 f32, f32, b32',
+      'call (u32), one, (s32)',
+      'bra first',
+      'bra second',
+      'ret',
+      'trap',
+      'mov.u64 u64, data',
     );
     const guarded = fc.tuple(fc.constantFrom('', '@pred', '@!pred', '@other'), plain).map((s) => `${s.join(' ')};`);
     const run = fc.array(guarded, { maxLength: 6 }).map((statements) => statements.join('\n'));

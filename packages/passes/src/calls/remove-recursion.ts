@@ -18,6 +18,7 @@ import {
   type Variable,
   widthOf,
 } from '@ptx2spirv/ir';
+import { dispatch } from '../control/dispatch.js';
 import { alignmentOf } from '../memory/placement.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
 import { demoteValues } from '../ssa/demote-values.js';
@@ -114,7 +115,7 @@ class CycleMerger {
     builder.jump(header);
     const entries = [...this.members.keys()].map((member) => this.copyMember(member));
     builder.block = header;
-    builder.end('switch', [builder.get(this.next)], entries);
+    dispatch(builder, builder.get(this.next), entries);
     const sites = this.splitAtCalls();
 
     // The bodies still have their own shapes here, so liveness means what it did in each member.

@@ -20,6 +20,7 @@ import {
 } from '@ptx2spirv/ir';
 import { promoteRegisters } from '../ssa/build-ssa.js';
 import { demoteUndominated } from '../ssa/demote-values.js';
+import { dispatch } from './dispatch.js';
 
 /** Cycles deeper than this share one loop. That bounds the rounds, and keeps within what drivers can nest. */
 const DEEPEST_LOOP: number = 32;
@@ -123,7 +124,7 @@ function addDispatcher(
   const selector = createRegister(owner, 'i32');
   const dispatcher = builder.createBlock();
   builder.block = dispatcher;
-  builder.end('switch', [builder.get(selector)], [...entries]);
+  dispatch(builder, builder.get(selector), entries);
 
   // Only one entry's phis are on their way at a time, so all share registers. With their own, the dispatcher
   // would have a phi for each of them, with an operand for every edge.

@@ -27,7 +27,7 @@ export function fitAccesses(module: IrModule, reach: MemoryReach): void {
     if (instruction.operation !== 'load' && instruction.operation !== 'store') return undefined;
     return reshapeAccess(builder, instruction, cells[instruction.data.space]);
   };
-  for (const owner of [...module.functions.values()]) rewriteInstructions(module, owner, rewrite);
+  for (const owner of Array.from(module.functions.values())) rewriteInstructions(module, owner, rewrite);
 }
 
 function hasWideSharedAtomics(module: IrModule): boolean {

@@ -21,7 +21,7 @@ const WINDOWS: Readonly<Record<WindowedSpace, Origins>> = { shared: SHARED, loca
 export function inferAddressSpaces(module: IrModule): void {
   const { windows, needsTracing } = survey(module);
   const traced = needsTracing && windows !== 0 ? traceOrigins(module) : undefined;
-  for (const owner of [...module.functions.values()]) {
+  for (const owner of Array.from(module.functions.values())) {
     const origins = traced?.get(owner);
     // Operands are replaced as the walk goes, so their spaces are noted beforehand.
     const spaces = new Map<Value, Origins>();

@@ -24,7 +24,7 @@ interface Recipe {
 
 /** Replaces each `peek` at an address-like value by the computation of that value for the other lane. Assumes SSA. */
 export function recomputePeeks(module: IrModule): void {
-  for (const owner of [...module.functions.values()]) {
+  for (const owner of Array.from(module.functions.values())) {
     const required = owner.kernel?.requiredBlock;
     if (owner.kernel === undefined || (required !== undefined && required[0] % 32 !== 0)) continue;
     if (owner.blocks.some(({ body }) => body.some(isCandidate))) recompute(module, owner, required !== undefined);

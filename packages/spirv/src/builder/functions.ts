@@ -25,7 +25,7 @@ export interface FunctionBuilder {
   /** The rest of the first block, and the blocks after it. */
   readonly body: Code;
   /** Declares a variable in the `Function` storage class. `type` is a pointer type. */
-  variable(type: Id): Id;
+  readonly variable: (type: Id) => Id;
 }
 
 class CodeSection extends Section implements Code {

@@ -10,6 +10,7 @@ import {
   renamePredecessor,
   type Value,
 } from '@ptx2spirv/ir';
+import { dispatch } from '../../control/dispatch.js';
 import { reduceFunction } from '../../control/make-reducible.js';
 import { promoteRegisters } from '../../ssa/build-ssa.js';
 import { demoteValues } from '../../ssa/demote-values.js';
@@ -41,7 +42,7 @@ export function lowerGeneralForm(module: IrModule, owner: IrFunction, sharedByte
   shareRegisters(schedule, firstDemoted, resumes);
 
   const places = new Map(schedule.blocks.filter((block) => resumes.has(block)).map((block, place) => [block, place]));
-  const [round, dispatch, stopped] = [builder.createBlock(), builder.createBlock(), builder.createBlock()];
+  const [round, dispatcher, stopped] = [builder.createBlock(), builder.createBlock(), builder.createBlock()];
   for (const block of schedule.blocks) {
     const { kind, targets } = block.end;
     const place = kind === 'jump' ? places.get(targets[0]) : undefined;
@@ -55,9 +56,9 @@ export function lowerGeneralForm(module: IrModule, owner: IrFunction, sharedByte
   builder.block = round;
   // The offered words are posted in the round that sets them, so they need not be carried into the next.
   for (const word of scheduler.words) builder.set(word, 0);
-  builder.branch(builder.get(scheduler.ready), dispatch, stopped);
-  builder.block = dispatch;
-  builder.end('switch', [builder.get(scheduler.place)], [...places.keys()]);
+  builder.branch(builder.get(scheduler.ready), dispatcher, stopped);
+  builder.block = dispatcher;
+  dispatch(builder, builder.get(scheduler.place), [...places.keys()]);
   builder.block = stopped;
   const goesOn = scheduler.endRound();
   const done = builder.createBlock();

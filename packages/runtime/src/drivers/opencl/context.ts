@@ -65,7 +65,7 @@ export function openContext(cl: Opencl, device: Handle, facts: OpenclFacts, cach
     profile: openclProfile(facts),
     limits: facts.limits,
     allocate: (size) => allocate(opened, size),
-    build: (words) => buildProgram(opened, words),
+    build: (words, kernels) => buildProgram(opened, words, kernels),
     close() {
       cl.clReleaseCommandQueue(queue);
       cl.clReleaseContext(context);

@@ -1,8 +1,9 @@
 // Builds SPIR-V with an OpenCL driver, through the cache of binaries, and queues its kernels.
+import type { KernelDescription } from '@ptx2spirv/compiler';
 import koffi from 'koffi';
 import { volume } from '../driver.js';
 import { cString, type Handle, receive64 } from '../native.js';
-import type { Dispatch, Program } from '../spirv/device.js';
+import { type Dispatch, NoSubgroups, type Program } from '../spirv/device.js';
 import { check, create, queryBytes } from './bindings.js';
 import type { OpenclContext } from './context.js';
 import { buildOptions, nicknameOf } from './profile.js';
@@ -30,18 +31,21 @@ function fromBinary(opened: OpenclContext, binary: Uint8Array): Handle | undefin
   return undefined;
 }
 
-function fromSpirv(opened: OpenclContext, words: Uint32Array): Handle {
+function fromSpirv(opened: OpenclContext, words: Uint32Array, kernels: readonly KernelDescription[]): Handle {
   const { cl, context, device } = opened;
   const program = create('read the SPIR-V', (status) =>
     cl.clCreateProgramWithIL(context, words, words.byteLength, status),
   );
   const status = build(opened, program);
-  if (status !== 0) {
-    const log = cString(queryBytes((...rest) => cl.clGetProgramBuildInfo(program, device, PROGRAM_BUILD_LOG, ...rest)));
-    cl.clReleaseProgram(program);
-    check(status, 'build the module', log);
-  }
-  return program;
+  const log = cString(queryBytes((...rest) => cl.clGetProgramBuildInfo(program, device, PROGRAM_BUILD_LOG, ...rest)));
+  // Intel's subgroups are vector lanes. Where its vectoriser gives up, a ballot aborts the process.
+  const scalar = kernels.find(
+    ({ name, subgroups }) => subgroups && log.includes(`Kernel "${name}" was not vectorized`),
+  );
+  if (status === 0 && scalar === undefined) return program;
+  cl.clReleaseProgram(program);
+  check(status, 'build the module', log);
+  throw new NoSubgroups(scalar!.name);
 }
 
 function binaryOf({ cl }: OpenclContext, program: Handle): Uint8Array {
@@ -51,14 +55,14 @@ function binaryOf({ cl }: OpenclContext, program: Handle): Uint8Array {
   return binary;
 }
 
-function cachedProgram(opened: OpenclContext, words: Uint32Array): Handle {
+function cachedProgram(opened: OpenclContext, words: Uint32Array, kernels: readonly KernelDescription[]): Handle {
   // PoCL keeps a cache of its own, and asking it for a binary compiles every kernel a second time.
-  if (nicknameOf(opened.facts) === 'pocl') return fromSpirv(opened, words);
+  if (nicknameOf(opened.facts) === 'pocl') return fromSpirv(opened, words, kernels);
   const entry = opened.cache(JSON.stringify(opened.facts), buildOptions(opened.facts), words);
   const binary = entry.read();
   const cached = binary && fromBinary(opened, binary);
   if (cached !== undefined) return cached;
-  const program = fromSpirv(opened, words);
+  const program = fromSpirv(opened, words, kernels);
   entry.write(() => binaryOf(opened, program));
   return program;
 }
@@ -81,9 +85,13 @@ function enqueue({ cl, queue, allocations }: OpenclContext, kernel: Handle, disp
   );
 }
 
-export function buildProgram(opened: OpenclContext, words: Uint32Array): Program {
+export function buildProgram(
+  opened: OpenclContext,
+  words: Uint32Array,
+  described: readonly KernelDescription[],
+): Program {
   const { cl, queue } = opened;
-  const program = cachedProgram(opened, words);
+  const program = cachedProgram(opened, words, described);
   const kernels = new Map<string, Handle>();
 
   function kernelNamed(name: string): Handle {

@@ -1,5 +1,6 @@
 // What OpenCL and Vulkan each provide. `module.ts` builds the rest of a driver on it, from the launch description.
 import type { DeviceProfile, KernelDescription } from '@ptx2spirv/compiler';
+import { RuntimeError } from '../../errors.js';
 import { type Allocation, type LaunchLimits, type Triple } from '../driver.js';
 
 export interface Dispatch {
@@ -25,8 +26,16 @@ export interface SpirvDevice {
   readonly profile: DeviceProfile;
   readonly limits: LaunchLimits;
   allocate(size: number): Allocation;
-  build(words: Uint32Array): Program;
+  /** Throws `NoSubgroups` if the driver does not give subgroups to a kernel that needs them. */
+  build(words: Uint32Array, kernels: readonly KernelDescription[]): Program;
   close(): void;
+}
+
+/** A device that has subgroups cannot use them for one kernel. */
+export class NoSubgroups extends RuntimeError {
+  constructor(kernel: string) {
+    super('unsupported', `the driver cannot give ${kernel} subgroups; compile it with a profile that has none`);
+  }
 }
 
 /** Memory that is allocated when first needed, and replaced when more is needed. */

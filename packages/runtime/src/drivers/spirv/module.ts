@@ -1,6 +1,7 @@
 // Loads and launches a SPIR-V module from its launch description and nothing else, as any host program can.
 import {
   compile,
+  type DeviceProfile,
   type Diagnostic,
   type HiddenArgumentKind,
   type KernelDescription,
@@ -11,7 +12,7 @@ import { RuntimeError } from '../../errors.js';
 import { refusal, unresolvedImports } from '../compiled.js';
 import { type CheckedLaunch, type Driver, type DriverModule, roundUp, subrange, volume, WARP_SIZE } from '../driver.js';
 import { allocateDataBlock } from './data-block.js';
-import { type Dispatch, GrowingAllocation, type SpirvDevice } from './device.js';
+import { type Dispatch, GrowingAllocation, NoSubgroups, type SpirvDevice } from './device.js';
 import { Reports } from './reports.js';
 
 function checkLoadable({ profile }: SpirvDevice, { kernels, imports }: LaunchDescription): void {
@@ -37,7 +38,7 @@ function loadModule(
 ): DriverModule {
   checkLoadable(device, description);
   const kernels = new Map(description.kernels.map((kernel) => [kernel.name, kernel]));
-  const program = device.build(words);
+  const program = device.build(words, description.kernels);
   const data = new GrowingAllocation(() => allocateDataBlock(device, description.dataBlock!));
   const scratch = new GrowingAllocation((size) => device.allocate(size));
   const reports = new Reports(device, description, program);
@@ -109,13 +110,21 @@ export function spirvDriver(device: SpirvDevice): Driver {
       if (options.profile !== undefined && options.profile.target !== profile.target) {
         throw new RuntimeError('unsupported', `the profile is for ${options.profile.target}, not ${profile.target}`);
       }
-      const { words, description, diagnostics } = compile(ptx, {
-        ...options,
-        target: profile.target,
-        profile: options.profile ?? profile,
-      });
-      if (words === undefined || description === undefined) throw refusal(diagnostics);
-      return loadModule(device, words, description, diagnostics);
+      const loadFor = (assumed: DeviceProfile): DriverModule => {
+        const { words, description, diagnostics } = compile(ptx, {
+          ...options,
+          target: profile.target,
+          profile: assumed,
+        });
+        if (words === undefined || description === undefined) throw refusal(diagnostics);
+        return loadModule(device, words, description, diagnostics);
+      };
+      try {
+        return loadFor(options.profile ?? profile);
+      } catch (error) {
+        if (!(error instanceof NoSubgroups)) throw error;
+        return loadFor({ ...(options.profile ?? profile), subgroups: 'none' });
+      }
     },
     loadSpirv: (words, description) => loadModule(device, words, description, []),
     close: () => device.close(),
