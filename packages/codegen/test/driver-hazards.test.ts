@@ -14,26 +14,34 @@ driverTest.each(['vulkan', 'opencl:intel', 'opencl:pocl'])('arithmetic with cons
   );
 });
 
-deviceTest('a load that no thread makes is not made', (device) => {
+deviceTest('a generic load from shared memory does not also read global memory', (device) => {
   const run = loadKernel(
     device,
-    `ld.global.u64 %d0, [%data]; setp.ne.u64 %p0, %d0, 0; mov.u32 %r0, 5;
-     @%p0 ld.global.u32 %r0, [%d0]; st.global.u32 [%data+8], %r0;`,
+    `.shared .u32 word; st.shared.u32 [word], 5; cvta.shared.u64 %d0, word; ld.global.u64 %d1, [%data];
+     setp.eq.u64 %p0, %d1, 0; selp.b64 %d0, %d0, %data, %p0; setp.ne.u32 %p1, %t, 0; @%p1 bra Done;
+     ld.u32 %r0, [%d0]; st.global.u32 [%data+8], %r0; Done:`,
   );
   expect(run(32, new Uint32Array(3))).toEqual(Uint32Array.of(0, 0, 5));
 });
 
-deviceTest('a loop with barriers may be left from its middle, under a condition read from memory', (device) => {
+deviceTest('a warp votes after a loop with two ways in', (device) => {
   const run = loadKernel(
     device,
-    `.shared .u32 tile[64]; mov.u32 %r0, tile; mad.lo.u32 %r1, %t, 4, %r0; xor.b32 %r2, %t, 33; mad.lo.u32 %r2, %r2, 4, %r0;
-     mad.wide.u32 %d0, %t, 4, %data; mov.u32 %r3, %t; mov.u32 %r4, 0; ld.global.u32 %r5, [%data+256];
-     setp.eq.u32 %p0, %r5, 0; @%p0 bra Done;
-     Round: bar.sync 0; add.u32 %r4, %r4, 1; setp.lt.u32 %p1, %r4, %r5; st.shared.u32 [%r1], %r3; @!%p1 bra Last;
-     bar.sync 0; ld.shared.u32 %r3, [%r2]; add.u32 %r3, %r3, 100; bar.sync 0; bra Round;
-     Last: bar.sync 0; ld.shared.u32 %r3, [%r2];
-     Done: st.global.u32 [%d0], %r3;`,
+    `mov.u32 %r0, 0; setp.lt.u32 %p0, %t, 2; @%p0 bra Second;
+     First: add.u32 %r0, %r0, 1; setp.gt.u32 %p1, %r0, 4; @%p1 bra Done;
+     Second: add.u32 %r0, %r0, 2; setp.gt.u32 %p1, %r0, 4; @!%p1 bra First;
+     Done: setp.eq.u32 %p2, %r0, 5; vote.sync.ballot.b32 %r1, %p2, -1; st.global.u32 [%data], %r1;`,
   );
-  const data = Uint32Array.from({ length: 65 }, () => 3);
-  expect([...run(64, data)]).toEqual([...Array.from({ length: 64 }, (_, thread) => (thread ^ 33) + 200), 3]);
+  expect(run(32, Uint32Array.of(0))).toEqual(Uint32Array.of(0b11));
+});
+
+deviceTest("a thread's array lasts from one round of a loop with a barrier to the next", (device) => {
+  const run = loadKernel(
+    device,
+    `.local .u32 own[4]; mov.u32 %r0, 0; mov.u32 %r1, own; ld.global.u32 %r4, [%data+128]; mad.wide.u32 %d0, %t, 4, %data;
+     Round: bar.sync 0; mad.lo.u32 %r2, %r0, 4, %r1; st.local.u32 [%r2+4], %t;
+     setp.ne.u32 %p0, %r0, 0; @%p0 ld.local.u32 %r3, [%r2]; @%p0 st.global.u32 [%d0], %r3;
+     add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, %r4; @%p0 bra Round;`,
+  );
+  expect([...run(32, new Uint32Array(33).fill(3))]).toEqual([...Array(32).keys(), 3]);
 });

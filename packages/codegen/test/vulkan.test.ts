@@ -10,7 +10,7 @@ const GPU: DeviceProfile = {
   independentWarps: true,
 };
 
-function forGpu(body: string, outside = '') {
+function forGpu(body: string, outside = '', changes: Partial<DeviceProfile> = {}) {
   let module: IrModule | undefined;
   const source = `.version 8.0\n.target sm_80\n.address_size 64\n${outside}
   .entry main(.param .u64 data, .param .u32 count) {
@@ -20,7 +20,10 @@ function forGpu(body: string, outside = '') {
     mov.u32 %slot, tile; mad.lo.u32 %slot, %t, 4, %slot; mad.wide.u32 %data, %t, 4, %data;
     ${body}
   }`;
-  const { words, diagnostics } = compile(source, { profile: GPU, afterPass: (_, __, each) => void (module = each) });
+  const { words, diagnostics } = compile(source, {
+    profile: { ...GPU, ...changes },
+    afterPass: (_, __, each) => void (module = each),
+  });
   expect(diagnostics).toEqual([]);
   return { ir: printModule(module!), assembly: disassemble(words!) };
 }
@@ -73,4 +76,10 @@ test('a callee that may trap does not make a loop wait for other threads', () =>
     .reg .pred %bad; setp.eq.u32 %bad, value, 7; @%bad trap; shr.u32 next, value, 1; }`;
   const body = 'mov.u32 %r1, %t; L: call (%r1), step, (%r1); setp.gt.u32 %p, %r1, %n; @%p bra L;';
   expect(forGpu(`${body} st.volatile.global.u32 [%data], %r1;`, callee).ir).not.toContain('blockBarrier');
+});
+
+test('for a driver that makes stray loads, every global address seems to differ between lanes', () => {
+  const load = 'ld.global.u32 %r1, [%data]; st.global.u32 [%data+4], %r1;';
+  expect(forGpu(load, '', { strayLoads: true }).assembly).toContain('BuiltIn SubgroupLocalInvocationId');
+  expect(forGpu(load).assembly).not.toContain('SubgroupLocalInvocationId');
 });

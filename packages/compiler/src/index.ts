@@ -15,7 +15,14 @@ export {
   print,
   renderDiagnostics,
 } from '@ptx2spirv/ast';
-export * from '@ptx2spirv/codegen';
+export type * from '@ptx2spirv/codegen';
+export {
+  APPROXIMATIONS,
+  defaultProfile,
+  FLOAT_OPERATIONS,
+  parseDeviceProfile,
+  parseLaunchDescription,
+} from '@ptx2spirv/codegen';
 export type { InstructionDeclaration } from '@ptx2spirv/instructions';
 export { describeFault, type FaultKind, formatOutput, type IrModule } from '@ptx2spirv/ir';
 export { PARSER_LIMITS, parse } from '@ptx2spirv/parser';

@@ -14,6 +14,7 @@ const testOnDevices = deviceTests();
 const onDrivers = [
   'async-mbarrier-producer-consumer',
   'atomic-contended-shared',
+  'block-barrier-branches',
   'block-exit-lanes',
   'control-irreducible-2',
   'control-recursion',

@@ -102,6 +102,27 @@ describe('structureControlFlow', () => {
     );
   });
 
+  test('never leaves a loop from inside a switch', () => {
+    fc.assert(
+      fc.property(anyGraph, (graph) => {
+        const kernel = structured(graph);
+        const dominators = findDominators(kernel);
+        for (const header of kernel.blocks.filter(({ end }) => end.kind === 'switch')) {
+          const around = kernel.blocks.filter(({ id }) => id !== header.id && dominators.dominates(id, header.id));
+          const loops = around.flatMap(({ construct }) => (construct?.kind === 'loop' ? construct : []));
+          const inside = new Set([header]);
+          for (const { end } of inside) {
+            for (const target of end.targets) {
+              expect(loops.some(({ merge }) => merge === target)).toBe(false);
+              if (target !== header.construct?.merge && !loops.some(({ latch }) => latch === target))
+                inside.add(target);
+            }
+          }
+        }
+      }),
+    );
+  });
+
   test.each<[string, Graph]>([
     ['if', [[1, 2], [2], []]],
     ['if and else', [[1, 2], [3], [3], []]],

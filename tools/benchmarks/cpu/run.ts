@@ -1,6 +1,6 @@
 // Times five kernels on an OpenCL device: compiled by us from CUDA's PTX, and compiled by the driver from OpenCL C.
 //
-//   pnpm bench:cpu [--runs N] [--only KERNEL] [--cpu-time] [DEVICE...]
+//   pnpm benchmark:cpu [--runs N] [--only KERNEL] [--cpu-time] [DEVICE...]
 //
 // Each time is the median of runs that take turns. `--cpu-time` measures the process's CPU time instead of the
 // device's clock, which is steadier on a busy machine. Results are compared before anything is timed.

@@ -161,7 +161,7 @@ export class KernelEmitter extends OpenClFunctionEmitter {
       case 'shared':
         return this.#hidden('sharedMemory') ?? this.#array('shared', this.#layout.sharedBytes);
       case 'local':
-        return this.#array('local', this.#layout.localBytes);
+        return this.#localArray();
       case 'clock': {
         const counter = this.function.variable(module.typeOfNeed(need));
         this.code.statement(Op.Store, [counter, module.constant('i64', 0)]);
@@ -178,6 +178,15 @@ export class KernelEmitter extends OpenClFunctionEmitter {
           deriveNeed(this, need, this.#layout.flattenBlock, (family, axis) => this.#place(family, axis))
         );
     }
+  }
+
+  /** PoCL gives all threads one copy of an array that is used only between one pair of barriers, even in a loop. */
+  #localArray(): Id {
+    const array = this.#array('local', this.#layout.localBytes);
+    if (this.owner.blocks.some(({ body }) => body.some(({ operation }) => operation === 'blockBarrier'))) {
+      this.code.statement(Op.Store, [array, this.module.constant('i8', 0), MemoryAccess.Volatile]);
+    }
+    return array;
   }
 
   #array(space: 'shared' | 'local', bytes: number): Id {

@@ -134,7 +134,7 @@ export class Structurer {
   /** Goes on from a flow that can place nothing more, or from threads that have all jumped away. */
   private finishArm(flow: Flow | undefined): Flow | undefined {
     const top = this.open[this.open.length - 1];
-    const live = flow !== undefined && this.isLeaving(flow) ? this.leaveLoop(flow) : flow;
+    const live = flow !== undefined && this.isLeaving(flow) && !this.isInSwitch() ? this.leaveLoop(flow) : flow;
     if (top.kind === 'loop') return this.finishRound(top, live);
     if (live !== undefined) top.finished.push(live);
     const next = top.waiting.pop();
@@ -231,6 +231,11 @@ export class Structurer {
       if (target === plan.header || this.plan.homes[target.id] === plan) return false;
     }
     return true;
+  }
+
+  /** GLSL cannot leave a loop from inside a switch, and NVIDIA's driver miscompiles SPIR-V that does. */
+  private isInSwitch(): boolean {
+    return this.open.slice(this.loop?.depth).some((each) => each.header.end.kind === 'switch');
   }
 
   private leaveLoop(flow: Flow): undefined {
