@@ -79,6 +79,7 @@ describe('structureControlFlow', () => {
         const stores = count(kernel, 'store');
         structureControlFlow(module);
         expect(count(kernel, 'store')).toBe(stores);
+        expect(kernel.blocks.filter(({ end }) => end.kind === 'switch')).toEqual([]);
 
         const rounds = Array.from({ length: THREADS }, () => new Map<Block, number>());
         const groups = new Map<string, number[]>();
@@ -99,27 +100,6 @@ describe('structureControlFlow', () => {
         expect(results).toEqual(results.map((_, thread) => walkGraph(graph, thread)));
       }),
       { numRuns: 200 },
-    );
-  });
-
-  test('never leaves a loop from inside a switch', () => {
-    fc.assert(
-      fc.property(anyGraph, (graph) => {
-        const kernel = structured(graph);
-        const dominators = findDominators(kernel);
-        for (const header of kernel.blocks.filter(({ end }) => end.kind === 'switch')) {
-          const around = kernel.blocks.filter(({ id }) => id !== header.id && dominators.dominates(id, header.id));
-          const loops = around.flatMap(({ construct }) => (construct?.kind === 'loop' ? construct : []));
-          const inside = new Set([header]);
-          for (const { end } of inside) {
-            for (const target of end.targets) {
-              expect(loops.some(({ merge }) => merge === target)).toBe(false);
-              if (target !== header.construct?.merge && !loops.some(({ latch }) => latch === target))
-                inside.add(target);
-            }
-          }
-        }
-      }),
     );
   });
 

@@ -16,6 +16,7 @@ import {
 import { removeDeadInstructions } from '../cleanup/remove-dead-code.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
 import { demotePhis, demoteUndominated } from '../ssa/demote-values.js';
+import { splitSwitches } from './split-switches.js';
 import { Structurer } from './structurer.js';
 
 /**
@@ -37,6 +38,7 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
   }
   separateReturns(owner);
   demotePhis(owner);
+  splitSwitches(module, owner);
   const structurer = new Structurer(module, owner);
   structurer.run();
   orderBlocks(owner);

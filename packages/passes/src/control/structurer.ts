@@ -7,7 +7,7 @@
 
 import { type Block, Builder, type IrFunction, type IrModule } from '@ptx2spirv/ir';
 import { connect, type Flow, gather, soleTarget } from './flow.js';
-import { type LoopPlan, needsConvergence, planRegions, type RegionPlan } from './plan-regions.js';
+import { type LoopPlan, planRegions, type RegionPlan } from './plan-regions.js';
 import { hasPhis, Selector } from './selector.js';
 
 /** At this depth half of the open selections are closed early. Lavapipe miscompiles past 80, after inlining. */
@@ -20,8 +20,6 @@ interface Selection {
   readonly waiting: Flow[];
   /** The arms that are done and reach the merge block. */
   readonly finished: Flow[];
-  /** Arms whose blocks are left until after the merge block. */
-  readonly deferred: ReadonlySet<Flow> | undefined;
 }
 
 interface OpenLoop {
@@ -35,12 +33,11 @@ interface OpenLoop {
   readonly depth: number;
 }
 
-/** Structures one function, whose phis have become registers. */
+/** Structures one function, whose phis have become registers and whose switches have become branches. */
 export class Structurer {
   readonly selector: Selector;
   private readonly builder: Builder;
   private readonly plan: RegionPlan;
-  private readonly convergent: boolean;
   private readonly open: (Selection | OpenLoop)[] = [];
   private loop: OpenLoop | undefined;
   /** Nothing is placed until no more constructs than this are open. */
@@ -50,7 +47,6 @@ export class Structurer {
     this.builder = new Builder(module, owner);
     this.plan = planRegions(owner);
     this.selector = new Selector(this.builder);
-    this.convergent = owner.blocks.some(needsConvergence);
   }
 
   run(): void {
@@ -62,8 +58,7 @@ export class Structurer {
 
   private mayPlace(flow: Flow): boolean {
     const depth = this.open.length;
-    const top = this.open[depth - 1];
-    if (flow.ready.length === 0 || (top?.kind === 'selection' && top.deferred?.has(flow))) return false;
+    if (flow.ready.length === 0) return false;
     const floor = Math.max(DEEPEST_NESTING / 2, this.loop?.depth ?? 0);
     if (depth <= this.closingTo) this.closingTo = depth >= Math.max(DEEPEST_NESTING, floor + 2) ? floor : Infinity;
     return depth <= this.closingTo;
@@ -93,14 +88,7 @@ export class Structurer {
     const weigh = (arm: Flow): number =>
       arm.ready.length > 0 ? this.plan.weights[arm.ready[0].id] : this.isLeaving(arm) ? -1 : 0;
     flows.reverse().sort((first, second) => weigh(second) - weigh(first));
-    // Threads that take a case by different values need not run it together.
-    const last = arms.get(block.end.targets.at(-1) as Block);
-    const mustDefer = this.convergent && block.end.kind === 'switch';
-    return this.openSelection(
-      block,
-      flows,
-      mustDefer ? flows.filter((arm) => arm === last || arm.edges.length > 1) : [],
-    );
+    return this.openSelection(block, flows);
   }
 
   /** Parts the threads that are bound for one block from the rest. */
@@ -115,26 +103,20 @@ export class Structurer {
     flow.edges = [{ from: header, slot: 1 }];
     for (const arm of [taken, flow]) if (arm.targets.size === 1) this.deselect(arm);
     // Were the rest to guard another block first, the selections could be closed early with nothing placed.
-    return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow], []);
+    return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow]);
   }
 
   /** Begins the last of the arms. */
-  private openSelection(header: Block, waiting: Flow[], deferred: Flow[]): Flow {
+  private openSelection(header: Block, waiting: Flow[]): Flow {
     const first = waiting.pop() as Flow;
-    this.open.push({
-      kind: 'selection',
-      header,
-      waiting,
-      finished: [],
-      deferred: deferred.length > 0 ? new Set(deferred) : undefined,
-    });
+    this.open.push({ kind: 'selection', header, waiting, finished: [] });
     return first;
   }
 
   /** Goes on from a flow that can place nothing more, or from threads that have all jumped away. */
   private finishArm(flow: Flow | undefined): Flow | undefined {
     const top = this.open[this.open.length - 1];
-    const live = flow !== undefined && this.isLeaving(flow) && !this.isInSwitch() ? this.leaveLoop(flow) : flow;
+    const live = flow !== undefined && this.isLeaving(flow) ? this.leaveLoop(flow) : flow;
     if (top.kind === 'loop') return this.finishRound(top, live);
     if (live !== undefined) top.finished.push(live);
     const next = top.waiting.pop();
@@ -142,7 +124,7 @@ export class Structurer {
     if (top.waiting.length === 0 && top.finished.length === 0) {
       this.open.pop();
       // A conditional break is not a selection.
-      const isBreak = top.header.end.kind === 'branch' && flow?.edges[0].from === top.header;
+      const isBreak = flow?.edges[0].from === top.header;
       if (!isBreak) next.closes = { header: top.header, latch: undefined };
     }
     return next;
@@ -159,7 +141,7 @@ export class Structurer {
     const target = soleTarget(arms[0]);
     const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
     const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header && !arm.selected;
-    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
+    if (arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
       return this.chooseTarget(header, arms);
     }
     for (const arm of arms) {
@@ -233,11 +215,6 @@ export class Structurer {
     return true;
   }
 
-  /** GLSL cannot leave a loop from inside a switch, and NVIDIA's driver miscompiles SPIR-V that does. */
-  private isInSwitch(): boolean {
-    return this.open.slice(this.loop?.depth).some((each) => each.header.end.kind === 'switch');
-  }
-
   private leaveLoop(flow: Flow): undefined {
     const loop = this.loop as OpenLoop;
     if (loop.plan.severalExits) this.select(flow);
@@ -271,9 +248,9 @@ export class Structurer {
     flow.selected = false;
   }
 
-  /** Readies a flow to jump to a loop's latch or merge block, which can be neither a case nor another merge block. */
+  /** Readies a flow to jump to a loop's latch or merge block, which cannot be another merge block. */
   private detach(flow: Flow): Flow {
-    if (flow.closes !== undefined || flow.edges[0].from.end.kind === 'switch') this.settle(flow);
+    if (flow.closes !== undefined) this.settle(flow);
     return flow;
   }
 

@@ -1,0 +1,27 @@
+// Vulkan does not promise that threads which take a case by different values run it together, and NVIDIA's driver (580)
+// gives wrong values or hangs on some switches in loops with subgroup operations. So shaders get no switches.
+
+import { type Block, Builder, type IrFunction, type IrModule, orderBlocks } from '@ptx2spirv/ir';
+
+/** Turns each switch into a binary search for its case. Assumes that there are no phis. */
+export function splitSwitches(module: IrModule, owner: IrFunction): void {
+  const switches = owner.blocks.filter(({ end }) => end.kind === 'switch');
+  const builder = new Builder(module, owner);
+  for (const block of switches) {
+    const { operands, targets, line } = block.end;
+    // Where each run of values with one target starts.
+    const starts = [...targets.keys()].filter((value) => targets[value] !== targets[value - 1]);
+    const search = (from: Block, first: number, past: number): Block => {
+      const middle = (first + past) >> 1;
+      const side = (low: number, high: number): Block =>
+        high - low === 1 ? targets[starts[low]] : search(builder.createBlock(), low, high);
+      const [below, above] = [side(first, middle), side(middle, past)];
+      builder.block = from;
+      builder.line = line;
+      builder.branch(builder.lessUnsigned(operands[0], starts[middle]), below, above);
+      return from;
+    };
+    search(block, 0, starts.length);
+  }
+  if (switches.length > 0) orderBlocks(owner);
+}
