@@ -1,4 +1,12 @@
-import { type Block, findDominators, findLoops, forEachInstruction, type IrFunction, orderBlocks } from '@ptx2spirv/ir';
+import {
+  type Block,
+  createValue,
+  findDominators,
+  findLoops,
+  forEachInstruction,
+  type IrFunction,
+  orderBlocks,
+} from '@ptx2spirv/ir';
 import { buildSsa, makeReducible, structureControlFlow } from '@ptx2spirv/passes';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -79,7 +87,6 @@ describe('structureControlFlow', () => {
         const stores = count(kernel, 'store');
         structureControlFlow(module);
         expect(count(kernel, 'store')).toBe(stores);
-        expect(kernel.blocks.filter(({ end }) => end.kind === 'switch')).toEqual([]);
 
         const rounds = Array.from({ length: THREADS }, () => new Map<Block, number>());
         const groups = new Map<string, number[]>();
@@ -100,6 +107,19 @@ describe('structureControlFlow', () => {
         expect(results).toEqual(results.map((_, thread) => walkGraph(graph, thread)));
       }),
       { numRuns: 200 },
+    );
+  });
+
+  test("leaves no switch beside a subgroup operation, and keeps each thread's result", () => {
+    fc.assert(
+      fc.property(anyGraph, (graph) => {
+        const { module, kernel } = reducible(graph);
+        kernel.blocks[0].body.push(createValue(kernel, 'subgroupBarrier', 'void', [], undefined, 0));
+        structureControlFlow(module);
+        expect(kernel.blocks.filter(({ end }) => end.kind === 'switch')).toEqual([]);
+        const results = runInLockstep(kernel, THREADS, () => {});
+        expect(results).toEqual(results.map((_, thread) => walkGraph(graph, thread)));
+      }),
     );
   });
 

@@ -57,14 +57,15 @@ export function runInLockstep(owner: IrFunction, count: number, visit: (block: B
       block,
       group.map((thread) => thread.index),
     );
-    const parts = new Map<Block, Thread[]>();
+    const parts = new Map<Block | number, [Block, Thread[]]>();
     for (const thread of group) {
       execute(thread, block);
       const next = successor(thread, block);
       if (next === undefined) continue;
-      parts.set(next, [...(parts.get(next) ?? []), thread]);
+      const key = block.end.kind === 'switch' ? read(thread, block.end.operands[0]) : next;
+      parts.set(key, [next, [...(parts.get(key)?.[1] ?? []), thread]]);
     }
-    for (const [next, part] of parts) arrive(next, part, meetings);
+    for (const [next, part] of parts.values()) arrive(next, part, meetings);
   };
   const arrive = (block: Block, group: Thread[], meetings: Meetings): void => {
     const waiting = meetings.get(block);

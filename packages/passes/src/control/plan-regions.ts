@@ -27,7 +27,7 @@ export interface RegionPlan {
 }
 
 /** Whether it matters to a block which other threads run it at the same time. */
-function needsConvergence(block: Block): boolean {
+export function needsConvergence(block: Block): boolean {
   return block.body.some(({ operation, data }) =>
     operation === 'call' ? !data.pure : operation === 'blockBarrier' || operation.startsWith('subgroup'),
   );
@@ -75,6 +75,7 @@ export function planRegions(owner: IrFunction): RegionPlan {
       last !== header &&
       around[last.id] === loop &&
       predecessors[last.id].length > 1 &&
+      last.end.kind !== 'switch' &&
       last.end.targets.every((target) => target === header || exits.has(target)) &&
       !needsConvergence(last);
     heads[header.id] = { header, roundEnd: sharesLast ? last : header, severalExits: exits.size > 1 };

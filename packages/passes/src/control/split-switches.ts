@@ -1,5 +1,5 @@
-// Vulkan does not promise that threads which take a case by different values run it together, and NVIDIA's driver (580)
-// gives wrong values or hangs on some switches in loops with subgroup operations. So shaders get no switches.
+// NVIDIA's Vulkan driver (580) gives wrong values, or hangs, on some switches in a function with subgroup operations.
+// Other functions keep theirs, since each level of a search needs phis of its own.
 
 import { type Block, Builder, type IrFunction, type IrModule, orderBlocks } from '@ptx2spirv/ir';
 

@@ -12,6 +12,7 @@ import {
   type IrModule,
   orderBlocks,
   type Register,
+  type Value,
 } from '@ptx2spirv/ir';
 import { removeDeadInstructions } from '../cleanup/remove-dead-code.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
@@ -38,7 +39,7 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
   }
   separateReturns(owner);
   demotePhis(owner);
-  splitSwitches(module, owner);
+  if (owner.blocks.some(({ body }) => body.some(usesSubgroup))) splitSwitches(module, owner);
   const structurer = new Structurer(module, owner);
   structurer.run();
   orderBlocks(owner);
@@ -49,6 +50,10 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
   }
   promoteRegisters(owner);
   removeDeadInstructions(owner);
+}
+
+function usesSubgroup({ operation, data }: Value): boolean {
+  return operation === 'call' ? data.matrixProduct !== undefined : operation.startsWith('subgroup');
 }
 
 /** Compilers send every early return to one bare `ret`. With one each, they neither nest nor need a selector. */

@@ -7,7 +7,7 @@
 
 import { type Block, Builder, type IrFunction, type IrModule } from '@ptx2spirv/ir';
 import { connect, type Flow, gather, soleTarget } from './flow.js';
-import { type LoopPlan, planRegions, type RegionPlan } from './plan-regions.js';
+import { type LoopPlan, needsConvergence, planRegions, type RegionPlan } from './plan-regions.js';
 import { hasPhis, Selector } from './selector.js';
 
 /** At this depth half of the open selections are closed early. Lavapipe miscompiles past 80, after inlining. */
@@ -20,6 +20,8 @@ interface Selection {
   readonly waiting: Flow[];
   /** The arms that are done and reach the merge block. */
   readonly finished: Flow[];
+  /** Arms whose blocks are left until after the merge block. */
+  readonly deferred: ReadonlySet<Flow> | undefined;
 }
 
 interface OpenLoop {
@@ -33,11 +35,12 @@ interface OpenLoop {
   readonly depth: number;
 }
 
-/** Structures one function, whose phis have become registers and whose switches have become branches. */
+/** Structures one function, whose phis have become registers. */
 export class Structurer {
   readonly selector: Selector;
   private readonly builder: Builder;
   private readonly plan: RegionPlan;
+  private readonly convergent: boolean;
   private readonly open: (Selection | OpenLoop)[] = [];
   private loop: OpenLoop | undefined;
   /** Nothing is placed until no more constructs than this are open. */
@@ -47,6 +50,7 @@ export class Structurer {
     this.builder = new Builder(module, owner);
     this.plan = planRegions(owner);
     this.selector = new Selector(this.builder);
+    this.convergent = owner.blocks.some(needsConvergence);
   }
 
   run(): void {
@@ -58,7 +62,8 @@ export class Structurer {
 
   private mayPlace(flow: Flow): boolean {
     const depth = this.open.length;
-    if (flow.ready.length === 0) return false;
+    const top = this.open[depth - 1];
+    if (flow.ready.length === 0 || (top?.kind === 'selection' && top.deferred?.has(flow))) return false;
     const floor = Math.max(DEEPEST_NESTING / 2, this.loop?.depth ?? 0);
     if (depth <= this.closingTo) this.closingTo = depth >= Math.max(DEEPEST_NESTING, floor + 2) ? floor : Infinity;
     return depth <= this.closingTo;
@@ -88,7 +93,14 @@ export class Structurer {
     const weigh = (arm: Flow): number =>
       arm.ready.length > 0 ? this.plan.weights[arm.ready[0].id] : this.isLeaving(arm) ? -1 : 0;
     flows.reverse().sort((first, second) => weigh(second) - weigh(first));
-    return this.openSelection(block, flows);
+    // Threads that take a case by different values need not run it together.
+    const last = arms.get(block.end.targets.at(-1) as Block);
+    const mustDefer = this.convergent && block.end.kind === 'switch';
+    return this.openSelection(
+      block,
+      flows,
+      mustDefer ? flows.filter((arm) => arm === last || arm.edges.length > 1) : [],
+    );
   }
 
   /** Parts the threads that are bound for one block from the rest. */
@@ -103,13 +115,19 @@ export class Structurer {
     flow.edges = [{ from: header, slot: 1 }];
     for (const arm of [taken, flow]) if (arm.targets.size === 1) this.deselect(arm);
     // Were the rest to guard another block first, the selections could be closed early with nothing placed.
-    return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow]);
+    return this.openSelection(header, flow.ready.length > 0 ? [flow, taken] : [taken, flow], []);
   }
 
   /** Begins the last of the arms. */
-  private openSelection(header: Block, waiting: Flow[]): Flow {
+  private openSelection(header: Block, waiting: Flow[], deferred: Flow[]): Flow {
     const first = waiting.pop() as Flow;
-    this.open.push({ kind: 'selection', header, waiting, finished: [] });
+    this.open.push({
+      kind: 'selection',
+      header,
+      waiting,
+      finished: [],
+      deferred: deferred.length > 0 ? new Set(deferred) : undefined,
+    });
     return first;
   }
 
@@ -124,7 +142,7 @@ export class Structurer {
     if (top.waiting.length === 0 && top.finished.length === 0) {
       this.open.pop();
       // A conditional break is not a selection.
-      const isBreak = flow?.edges[0].from === top.header;
+      const isBreak = top.header.end.kind === 'branch' && flow?.edges[0].from === top.header;
       if (!isBreak) next.closes = { header: top.header, latch: undefined };
     }
     return next;
@@ -141,7 +159,7 @@ export class Structurer {
     const target = soleTarget(arms[0]);
     const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
     const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header && !arm.selected;
-    if (arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
+    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
       return this.chooseTarget(header, arms);
     }
     for (const arm of arms) {
@@ -248,9 +266,9 @@ export class Structurer {
     flow.selected = false;
   }
 
-  /** Readies a flow to jump to a loop's latch or merge block, which cannot be another merge block. */
+  /** Readies a flow to jump to a loop's latch or merge block, which can be neither a case nor another merge block. */
   private detach(flow: Flow): Flow {
-    if (flow.closes !== undefined) this.settle(flow);
+    if (flow.closes !== undefined || flow.edges[0].from.end.kind === 'switch') this.settle(flow);
     return flow;
   }
 
