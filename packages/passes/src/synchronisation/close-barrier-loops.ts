@@ -2,17 +2,9 @@
 // kernel that is the one at the end of the main loop, which then pays in every round. One more barrier after the loop
 // takes that duty from it.
 
-import {
-  type Block,
-  createValue,
-  type IrFunction,
-  type IrModule,
-  type Loop,
-  splitEdge,
-  type Value,
-} from '@ptx2spirv/ir';
+import { type Block, createValue, type IrFunction, type IrModule, splitEdge, type Value } from '@ptx2spirv/ir';
 import { Divergence } from './analysis/divergence.js';
-import { blocksOf, holds } from './analysis/schedule.js';
+import { blocksOf, holds, scheduleBlocks } from './analysis/schedule.js';
 import { UNIFORM } from './analysis/variation.js';
 import { findInstructions } from './sites.js';
 
@@ -42,16 +34,17 @@ function writesGlobally({ operation, data }: Value): boolean {
 
 /** The one way out of each outermost loop that gains. */
 function findExits(owner: IrFunction): [from: Block, to: Block][] {
-  const { schedule, divided, branches, complete } = new Divergence(owner, isBlockBarrier, false);
-  const exitsOf = (loop: Loop): [Block, Block][] => {
-    const blocks = blocksOf(schedule, loop);
+  const schedule = scheduleBlocks(owner);
+  const candidates = schedule.forest.loops.flatMap((loop) => {
+    const blocks = loop.parent === undefined ? blocksOf(schedule, loop) : [];
     const has = (test: (instruction: Value) => boolean): boolean => blocks.some(({ body }) => body.some(test));
     if (!has(isBlockBarrier) || has(writesGlobally)) return [];
     const exits = blocks.flatMap((from) =>
       from.end.targets.filter((to) => !holds(schedule, loop, to)).map((to): [Block, Block] => [from, to]),
     );
-    const isTogether = ([{ id }]: [Block, Block]): boolean => divided[id] === UNIFORM && branches[id] === UNIFORM;
-    return exits.length === 1 ? exits.filter(isTogether) : [];
-  };
-  return complete ? schedule.forest.loops.filter(({ parent }) => parent === undefined).flatMap(exitsOf) : [];
+    return exits.length === 1 ? exits : [];
+  });
+  if (candidates.length === 0) return [];
+  const { divided, branches, complete } = new Divergence(owner, isBlockBarrier, false);
+  return candidates.filter(([{ id }]) => complete && divided[id] === UNIFORM && branches[id] === UNIFORM);
 }
