@@ -20,3 +20,11 @@ test.each(pages)('the examples of %s run, and print what their comments say', (p
       expect(run.stdout).toContain(promised);
   }
 });
+
+test("the README's SPIR-V is what its PTX compiles to", () => {
+  const readme = readFileSync('README.md', 'utf8');
+  const [input, shown] = ['ptx', 'spirv'].map((language) => readme.split(`\`\`\`${language}\n`)[1].split('```')[0]);
+  const command = ['packages/cli/bin/ptx2spirv.js', 'compile', '-', '--emit', 'asm'];
+  const { stdout } = spawnSync(process.execPath, command, { input, encoding: 'utf8' });
+  expect(stdout.replace(/^ +/gm, '')).toContain(shown.replace(/^ +/gm, ''));
+});
