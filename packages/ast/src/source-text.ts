@@ -18,11 +18,12 @@ export interface LineIndex {
   textOf(line: number): string;
 }
 
-/** Indexes the lines of `source`, in one pass. */
+/** Indexes the lines of `source`, in one pass. They end in LF or CRLF, or in CR if there is no LF at all. */
 export function lineIndex(source: string): LineIndex {
+  const terminator = source.includes('\n') ? '\n' : '\r';
   let starts = new Uint32Array(1024);
   let count = 1;
-  for (let end = source.indexOf('\n'); end >= 0; end = source.indexOf('\n', end + 1)) {
+  for (let end = source.indexOf(terminator); end >= 0; end = source.indexOf(terminator, end + 1)) {
     if (count === starts.length) {
       const full = starts;
       starts = new Uint32Array(2 * count);

@@ -147,3 +147,8 @@ test('the line index agrees with splitting the text', () => {
     ),
   );
 });
+
+test('CR ends a line only in a file that has no LF', () => {
+  expect(lineIndex('one\rtwo\rthree').textOf(2)).toBe('two');
+  expect(lineIndex('one\rtwo\nthree').textOf(2)).toBe('three');
+});

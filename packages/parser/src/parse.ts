@@ -23,7 +23,9 @@ export interface ParseResult {
 export function parse(source: string): ParseResult {
   const diagnostics: Diagnostic[] = [];
   const end = source.length;
-  const items = parseItems(source, diagnostics) ?? [{ kind: 'unparsed', start: 0, end, names: [], body: undefined }];
+  // If lines end in CR alone, the first comment would swallow the rest. Offsets stay as they are.
+  const text = source.includes('\n') ? source : source.replaceAll('\r', '\n');
+  const items = parseItems(text, diagnostics) ?? [{ kind: 'unparsed', start: 0, end, names: [], body: undefined }];
   return { module: { kind: 'module', start: 0, end, items }, diagnostics };
 }
 

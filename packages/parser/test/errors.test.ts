@@ -74,7 +74,6 @@ test.each([
   ['SPIR-V already', '\x03\x02\x23\x07\0\x04\x01\0'],
   ['UTF-16 text', '\xff\xfe.\0v\0e\0r\0s\0'],
   ['a binary file', 'PK\x03\x04\x14\0'],
-  ['CR alone', '// k.ptx\r.version 8.0\r'],
   ['LLVM IR', "; ModuleID = 'k.cu'\n"],
   ['Python source', 'import triton\n'],
 ])('%s is named as such', (format, bytes) => {

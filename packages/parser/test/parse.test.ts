@@ -86,6 +86,7 @@ describe('instructions', () => {
 
 test.each([
   ['CRLF', (text: string) => text.replaceAll('\n', '\r\n')],
+  ['CR alone, after comments', (text: string) => text.replaceAll('\n', ' // note\r')],
   ['a byte order mark', (text: string) => `\ufeff${text}`],
   ['a trailing NUL', (text: string) => `${text}\0\0`],
   ['no final newline', (text: string) => `${text}// end`],

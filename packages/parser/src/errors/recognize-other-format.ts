@@ -15,7 +15,6 @@ const FORMATS: readonly (readonly [RegExp, string, string])[] = [
   [/^BC\ufffd/, 'LLVM bitcode', 'compile it to PTX with `llc -march=nvptx64`'],
   [/^\ufffd{0,2}\0?(?:[\t-~]\0){4}/, 'UTF-16 text', 'save it as UTF-8 or ASCII'],
   [/^(?![^]*\.(?:version|target|entry)\b)[^]{0,1024}[\0-\x08]/, 'a binary file', EXTRACT],
-  [/^(?=[^\n]*$)\s*\/\/[^\r]*\r./, 'text whose lines end in CR alone', 'save it with LF or CRLF line endings'],
   [
     /^Fatbin \w+ code:/m,
     'a listing from cuobjdump',
