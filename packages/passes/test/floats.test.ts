@@ -136,6 +136,10 @@ describe('on a device that flushes everything and divides loosely', () => {
     expect(findBreaches(LAWS, ROWS, runner, isFlushedSubnormal)).toEqual([]);
     expect(findBreaches(arithmeticLaws('f32', 'rn'), ROWS, runner)).not.toEqual([]);
   });
+
+  test('f64 is exact without being asked to be', () => {
+    expect(findBreaches(arithmeticLaws('f64', 'rn'), ROWS, onSimulatedDevice({ ...WEAK, strict: false }))).toEqual([]);
+  });
 });
 
 driverTest.each([

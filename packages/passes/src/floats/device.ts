@@ -21,7 +21,7 @@ export interface FloatSupport {
 
 /** How a device computes with floats, and how exact the program must be on it. */
 export interface FloatOptions {
-  /** Subnormals are exact even where the device flushes them. */
+  /** Subnormals are exact even where the device flushes them. Those of f64 always are. */
   readonly strict: boolean;
   /** `undefined` if the device has no such type. */
   readonly f16: FloatSupport | undefined;
@@ -40,7 +40,8 @@ export type Expansion = (builder: Builder, operands: Value[]) => Value;
 
 /** Whether the device's own operation would lose subnormals that have to be kept. */
 export function losesSubnormals(options: FloatOptions, type: FloatType, kind: FloatKind): boolean {
-  return options.strict && options[type]?.keepsSubnormals.includes(kind) !== true;
+  // NVIDIA's hardware never flushes f64, so its `fmod` passes even ordinary values through subnormals.
+  return (options.strict || type === 'f64') && options[type]?.keepsSubnormals.includes(kind) !== true;
 }
 
 /** An expansion that the module holds once, as a function. */
