@@ -120,6 +120,8 @@ export interface DeviceProfile {
   readonly independentWarps: boolean;
   /** Vulkan: the driver may make a load that no thread runs, if it finds the address the same in all of them. */
   readonly strayLoads?: boolean;
+  /** OpenCL: a value that lives across a barrier goes to memory, so addresses are better worked out again after it. */
+  readonly spillsAtBarriers?: boolean;
   readonly floats: { readonly f16: FloatBehaviour; readonly f32: FloatBehaviour; readonly f64: FloatBehaviour };
   /** The device's own functions that keep to PTX's error bounds and special values. The others are computed. */
   readonly accurateApproximations: readonly Approximation[];

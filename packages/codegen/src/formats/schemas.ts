@@ -35,6 +35,7 @@ const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfil
   exitBeforeBarrier: v.boolean(),
   independentWarps: v.boolean(),
   strayLoads: v.exactOptional(v.boolean()),
+  spillsAtBarriers: v.exactOptional(v.boolean()),
   floats: object<Profile.DeviceProfile['floats']>({ f16: floatBehaviour, f32: floatBehaviour, f64: floatBehaviour }),
   accurateApproximations: v.array(v.picklist(APPROXIMATIONS)),
   flushingFma: v.exactOptional(v.array(v.picklist(['add', 'multiply', 'fma']))),

@@ -16,6 +16,7 @@ import type { Need } from '../emit/needs.js';
 import { OPENCL } from './dialect.js';
 import { constantFactor, splitAddress } from './linear-address.js';
 import type { DeviceSpace, OpenClModuleEmitter } from './module-emitter.js';
+import { findPinnedBarriers } from './pinned-barriers.js';
 import { BASE, DERIVED, POINTER_SECOND, planPointers, READ_AS_INTEGER } from './pointer-plan.js';
 
 /** An element and a number of lanes for each size of step. */
@@ -31,12 +32,16 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
   readonly #plan: Uint8Array;
   /** By value id: the byte pointer that stands for a global address. */
   readonly #pointers: Uint32Array;
+  readonly #pinnedBarriers: ReadonlySet<Value> | undefined;
+  /** The start of shared memory, from a pinned barrier to the next barrier or the end of its block. */
+  #freshShared: Id | undefined;
 
   constructor(module: OpenClModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
     super(module, OPENCL, owner, extraParameters);
     this.#blocks = reversePostorder(owner);
     this.#plan = planPointers(owner, this.#blocks);
     this.#pointers = new Uint32Array(owner.valueCount);
+    this.#pinnedBarriers = module.profile.spillsAtBarriers ? findPinnedBarriers(owner) : undefined;
   }
 
   /** The id of one of the function's needs. Those of `shared` and `local` are byte pointers. */
@@ -61,6 +66,11 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
 
   protected override instruction(instruction: Value): Emitted {
     if (instruction.operation === 'bitReverse') this.module.require('bitInstructions');
+    if (instruction.operation === 'blockBarrier') {
+      const emitted = super.instruction(instruction);
+      this.#freshShared = this.#pinnedBarriers?.has(instruction) ? this.#disguise(this.need('shared')) : undefined;
+      return emitted;
+    }
     const flags = this.#plan[instruction.id];
     if (!(flags & DERIVED)) return super.instruction(instruction);
     const first = flags & POINTER_SECOND ? 1 : 0;
@@ -70,6 +80,10 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
     const scale = (factor ?? 1) * (instruction.operation === 'subtract' ? -1 : 1);
     this.#advance('global', this.#pointer(instruction.operands[first]), index, scale, this.#pointer(instruction));
     return this.#integerOf(instruction);
+  }
+
+  protected override beforeTerminator(): void {
+    this.#freshShared = undefined;
   }
 
   protected override bind(instruction: Value, emitted: Emitted): void {
@@ -113,7 +127,7 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
 
   #arrayPointer(space: 'shared' | 'local', address: Value): Id {
     const { constant, coordinates, rest } = splitAddress(address);
-    let pointer = this.need(space);
+    let pointer = (space === 'shared' ? this.#freshShared : undefined) ?? this.need(space);
     if (rest.length > 0) {
       const terms = rest.map(({ value, scale }) => this.#scaled('i32', this.id(value), scale));
       const sum = terms.reduce((total, term) => this.value(Op.IAdd, 'i32', [total, term]));
@@ -122,6 +136,13 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
     for (const { name, scale } of coordinates)
       pointer = this.#advance(space, pointer, this.wideCoordinate(name), scale);
     return constant === 0 ? pointer : this.#advance(space, pointer, this.word(constant), 1);
+  }
+
+  /** A shared pointer plus a zero that the driver must read here. */
+  #disguise(pointer: Id): Id {
+    const zero = this.function.variable(this.module.pointerTo('local', this.module.type('i32')));
+    this.code.statement(Op.Store, [zero, this.word(0), MemoryAccess.Volatile]);
+    return this.#advance('shared', pointer, this.value(Op.Load, 'i32', [zero, MemoryAccess.Volatile]), 1);
   }
 
   #scaled(type: Type, value: Id, scale: number): Id {

@@ -108,6 +108,7 @@ export function openclProfile(facts: OpenclFacts): DeviceProfile {
     subgroups: known === 'intel' ? 'divergent' : 'none',
     exitBeforeBarrier: false,
     independentWarps: false,
+    spillsAtBarriers: known === 'pocl',
     floats: {
       f16: floats('f16', false),
       f32: floats('f32', facts.cpu ? known !== undefined : dividesExactly(facts)),
