@@ -4,7 +4,7 @@ import type { ScalarType } from '../api.js';
 import { SCALAR_TYPES } from '../checked/arguments.js';
 
 /** Node reads and writes no larger file in one piece. */
-export const LARGEST_BUFFER: number = 2 ** 31 - 1;
+const LARGEST_BUFFER: number = 2 ** 31 - 1;
 
 /** The address of `buffer` plus `offset`, stored as 64 bits at byte `at`. */
 export interface StoredPointer {

@@ -8,7 +8,7 @@ export type Variation = number;
 /** The same in every thread of a block. */
 export const UNIFORM: Variation = 0;
 /** The same in the lanes of a warp. */
-export const BY_WARP: Variation = 1;
+const BY_WARP: Variation = 1;
 /** Anything. */
 export const BY_LANE: Variation = 2;
 

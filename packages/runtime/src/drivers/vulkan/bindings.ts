@@ -36,7 +36,7 @@ export interface Vulkan extends Commands {
 }
 
 /** Throws if `result` is one of Vulkan's errors. */
-export function checkResult(command: string, result: number): void {
+function checkResult(command: string, result: number): void {
   if (result >= 0) return;
   const [code, meaning] = FAILURES[result] ?? ['driver', 'the Vulkan driver failed'];
   throw new RuntimeError(code, `${meaning} (${ERROR_NAMES[result] ?? result} from ${command})`);
