@@ -1,6 +1,12 @@
 // Finds which of a device's own float instructions can stand for PTX's. Vulkan promises too little to use them, and
 // most GPUs do far better. The probe is a sample: a thousand operands for each instruction, the special ones included.
-import { APPROXIMATIONS, type Approximation, type DeviceProfile, type FloatBehaviour } from '@ptx2spirv/compiler';
+import {
+  APPROXIMATIONS,
+  type Approximation,
+  type DeviceProfile,
+  FLOAT_OPERATIONS,
+  type FloatBehaviour,
+} from '@ptx2spirv/compiler';
 import type { BinaryCache } from '../binary-cache.js';
 import type { SpirvDevice } from './device.js';
 import { runProbe } from './probe.js';
@@ -173,13 +179,19 @@ function withClaims(profile: DeviceProfile, stands: (claim: Trial['claim']) => b
   };
 }
 
+/** No trial has an f64 subnormal, and the code that guards against them is not what is being tried. */
+function withBareDoubles(profile: DeviceProfile): DeviceProfile {
+  const { floats } = profile;
+  return { ...profile, floats: { ...floats, f64: { ...floats.f64, keepsSubnormals: FLOAT_OPERATIONS } } };
+}
+
 /** The device's profile, with the float claims that hold. */
 export function confirmFloats(device: SpirvDevice, cache: BinaryCache): DeviceProfile {
   const all = trials(device.profile.features.includes('float64'));
   const operands = operandsFor(all);
   const { buffer } = runProbe(device, cache, {
     ptx: kernelFor(all),
-    profile: withClaims(device.profile, () => true),
+    profile: withBareDoubles(withClaims(device.profile, () => true)),
     block: [THREADS, 1, 1],
     memory: new Uint32Array(operands.buffer),
   });
