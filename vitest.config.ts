@@ -11,6 +11,8 @@ export default defineConfig({
     globalSetup: ['tools/drivers/test-setup.ts'],
     setupFiles: ['tools/testing/seed-properties.ts'],
     isolate: false,
+    // The default leaves one core idle, which on two cores doubles the time.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
