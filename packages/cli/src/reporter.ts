@@ -1,4 +1,5 @@
 // Everything that the command says on standard error: diagnostics, failures, notes and progress.
+import { isatty } from 'node:tty';
 import {
   collateDiagnostics,
   type Diagnostic,
@@ -20,7 +21,8 @@ export function escapeControls(text: string): string {
 }
 
 function wantsColour(): boolean {
-  return process.stderr.isTTY && !process.env.NO_COLOR && process.stderr.hasColors();
+  // On a pipe `isTTY` is undefined, which picocolors takes as leave to decide for itself.
+  return isatty(process.stderr.fd) && !process.env.NO_COLOR && process.stderr.hasColors();
 }
 
 /** A failure at a line of a file is shown as the compiler's own diagnostics are. */

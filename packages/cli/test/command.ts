@@ -46,5 +46,12 @@ export function workspace(files: Record<string, string | Uint8Array>) {
         stderr: result.stderr.toString(),
       };
     },
+    /** What a terminal receives, with no variables set but `env`. util-linux's `script` provides the terminal. */
+    runOnTerminal: (line: string, env: Record<string, string> = {}) =>
+      spawnSync('script', ['--quiet', '--command', `"$NODE" "$COMMAND" ${line}`, '/dev/null'], {
+        cwd: folder,
+        env: { PATH: process.env.PATH, TERM: 'xterm', NODE: process.execPath, COMMAND, ...env },
+        encoding: 'utf8',
+      }).stdout,
   };
 }

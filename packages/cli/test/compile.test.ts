@@ -77,6 +77,15 @@ test.each([
   });
 });
 
+test.each(['check a.ptx', 'check absent.ptx'])('%s has colour only on a terminal, and none with NO_COLOR', (line) => {
+  const { run, runOnTerminal } = workspace({ 'a.ptx': bad });
+  const piped = run(line, { env: { CI: 'true', NO_COLOR: '' } }).stderr;
+  expect(piped).toContain(' error: ');
+  expect(piped).not.toContain('\x1b');
+  expect(runOnTerminal(line)).toContain('31merror:');
+  expect(runOnTerminal(line, { NO_COLOR: '1' })).toContain(' error: ');
+});
+
 test('the stages can be shown', () => {
   const { run } = workspace({ 'a.ptx': good });
   expect(run('compile a.ptx --emit ast').stdout).toContain('st.global.u32');
