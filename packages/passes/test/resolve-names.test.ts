@@ -183,3 +183,8 @@ test('any tree resolves, and registers and labels are listed by id', () => {
     { numRuns: 400 },
   );
 });
+
+test('no number of warnings hides a refusal', () => {
+  const warned = Array.from({ length: 250 }, (_, index) => `.global .u8 a${index}[2][2] = {{1}, {2}};`).join('');
+  expect(findings(warned + kernelWith('.reg .v2 .b32 pair; op pair.z;')).at(-1)).toContain('has no defined value');
+});

@@ -16,6 +16,9 @@ export class Reporter {
   /** As in a module's header. */
   version: number = 0;
   architecture: number = 0;
+  /** Each kind has its own cap: a refusal that warnings crowded out would leave its instruction dropped in silence. */
+  private refusalCount: number = 0;
+  private warningCount: number = 0;
 
   get isFull(): boolean {
     return this.errorCount >= MOST_DIAGNOSTICS;
@@ -28,12 +31,12 @@ export class Reporter {
   }
 
   refuse(code: string, at: Span, message: string, help?: string): undefined {
-    if (this.diagnostics.length < MOST_DIAGNOSTICS) this.diagnostics.push(unsupported(code, at, message, help));
+    if (this.refusalCount++ < MOST_DIAGNOSTICS) this.diagnostics.push(unsupported(code, at, message, help));
     return undefined;
   }
 
   warn(code: string, at: Span, message: string, help?: string): void {
-    if (this.diagnostics.length < MOST_DIAGNOSTICS)
+    if (this.warningCount++ < MOST_DIAGNOSTICS)
       this.diagnostics.push({ ...invalid(code, at, message, help), severity: 'warning' });
   }
 
