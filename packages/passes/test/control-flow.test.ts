@@ -138,6 +138,15 @@ describe('structureControlFlow', () => {
     expect(count(structured(graph), 'equal')).toBe(count(reducible(graph).kernel, 'equal'));
   });
 
+  test('leaves no branch with equal targets among loops that nest deeply', () => {
+    const depth = 40;
+    const graph = [...Array(2 * depth).keys()].map((at) => (at < depth ? [at + 1] : [at + 1, 2 * depth - 1 - at]));
+    const kernel = structured([...graph, []]);
+    expect(kernel.blocks.filter(({ end }) => end.kind === 'branch' && end.targets[0] === end.targets[1])).toEqual([]);
+    const results = runInLockstep(kernel, 4, () => {});
+    expect(results).toEqual(results.map((_, thread) => walkGraph([...graph, []], thread)));
+  });
+
   test.each(Object.keys(longGraphs(1)))('keeps a long chain of %s shallow, small and right', (shape) => {
     const size = 400;
     const kernel = structured(longGraphs(size)[shape]);

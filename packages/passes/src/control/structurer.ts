@@ -158,24 +158,29 @@ export class Structurer {
     }
     const target = soleTarget(arms[0]);
     const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
-    const isBare = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header && !arm.selected;
-    if (header.end.kind === 'branch' && arms.length === 2 && arms.every(isBare) && !header.end.targets.some(hasPhis)) {
-      return this.chooseTarget(header, arms);
+    const isTwoWay = header.end.kind === 'branch' && arms.length === 2;
+    const isEmpty = (arm: Flow): boolean => arm.closes === undefined && arm.edges[0].from === header;
+    // A branch with nothing in either arm, as in `a || b`, only has to set the selector.
+    if (isTwoWay && arms.every((arm) => isEmpty(arm) && !arm.selected) && !header.end.targets.some(hasPhis)) {
+      this.builder.block = header;
+      this.selector.choose(header.end.operands[0], header.end.targets[0], header.end.targets[1]);
+      return this.dropBranch(header, arms);
     }
     for (const arm of arms) {
       if (needsSelector) this.select(arm);
       if (arm.closes !== undefined) this.settle(arm);
     }
+    // A guard that was closed early has nothing in either arm, and SPIR-V takes no branch with equal targets.
+    if (isTwoWay && arms.every(isEmpty)) return this.dropBranch(header, arms);
     const merged = gather(arms, (block, edges) => this.isReady(block, edges));
     merged.closes = { header, latch: undefined };
     return merged;
   }
 
-  /** A branch with nothing in either arm, as in `a || b`, only has to set the selector. */
-  private chooseTarget(header: Block, arms: Flow[]): Flow {
+  /** Makes one flow of two empty arms, which the selector tells apart. */
+  private dropBranch(header: Block, arms: Flow[]): Flow {
     const { builder } = this;
     builder.block = header;
-    this.selector.choose(header.end.operands[0], header.end.targets[0], header.end.targets[1]);
     builder.jump(header);
     const merged = gather(arms, (block, edges) => this.isReady(block, edges));
     merged.edges = [{ from: header, slot: 0 }];
