@@ -30,10 +30,8 @@ function allocate(interpreter: Interpreter, size: number, name: string | undefin
   }
 }
 
-function importsOf({ functions, variables }: IrModule): string[] {
-  const bodiless = [...functions.values()].filter(({ blocks }) => blocks.length === 0);
-  const elsewhere = [...variables.values()].filter(({ external, space }) => external && space !== 'shared');
-  return [...bodiless, ...elsewhere].map(({ name }) => name);
+function importsOf({ functions }: IrModule): string[] {
+  return [...functions.values()].filter(({ blocks }) => blocks.length === 0).map(({ name }) => name);
 }
 
 function load(interpreter: Interpreter, ptx: string | Uint8Array, options: LoadOptions): DriverModule {
