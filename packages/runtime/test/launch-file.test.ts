@@ -89,6 +89,7 @@ test.each([
   ],
   [{ ...valid, version: 2 }, 'version must be 1'],
   ['{"ptx": "a", "ptx": "b"}', 'the key ptx is given twice'],
+  [{ ...valid, globals: { prototype: { file: 'x.bin' } } }, 'prototype cannot be a key'],
   ['.version 8.0\n.target sm_80', 'this is PTX; give a launch file that names it'],
   ['['.repeat(100_000), 'the JSON is nested too deeply'],
 ])('a malformed file names the key at fault: %#', (contents, message) => {

@@ -13,6 +13,8 @@ import { RuntimeError, type RuntimeErrorCode } from '../errors.js';
 
 export type KeyPath = readonly (string | number)[];
 
+const RESERVED_KEYS: readonly string[] = ['__proto__', 'constructor', 'prototype'];
+
 /** Node's message without its code in front, and without the call and the path behind. */
 function reasonOf(error: unknown): string {
   return (error as Error).message.replace(/^\w+: /, '').replace(/, \w+(?: '.*')?$/s, '');
@@ -33,7 +35,7 @@ export class LaunchDocument {
     }
     try {
       this.#root = this.#parse();
-      this.#refuseRepeatedKeys();
+      this.#refuseLostKeys();
       this.value = getNodeValue(this.#root);
     } catch (error) {
       throw error instanceof RangeError ? this.#errorAt(0, 'the JSON is nested too deeply') : error;
@@ -76,7 +78,8 @@ export class LaunchDocument {
     throw this.#errorAt(errors[0].offset, `a launch file is JSON in UTF-8, and this is not: ${problem}`);
   }
 
-  #refuseRepeatedKeys(): void {
+  /** The schema never sees the first value of a repeated key, nor a key that JavaScript's objects keep for themselves. */
+  #refuseLostKeys(): void {
     const nodes = [this.#root];
     for (const node of nodes) {
       const seen = new Set<string>();
@@ -85,6 +88,7 @@ export class LaunchDocument {
         if (child.type !== 'property') continue;
         const key: string = child.children![0].value;
         if (seen.has(key)) throw this.#errorAt(child.offset, `the key ${key} is given twice`);
+        if (RESERVED_KEYS.includes(key)) throw this.#errorAt(child.offset, `${key} cannot be a key in a launch file`);
         seen.add(key);
       }
     }
