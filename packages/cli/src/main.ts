@@ -12,6 +12,9 @@ import { runWithLargerHeap } from './larger-heap.js';
 import { Reporter } from './reporter.js';
 import { WORKER_FLAG } from './worker/client.js';
 
+/** What CUDA allows a thread, and the most that the compiler takes. */
+const MOST_STACK_BYTES: number = 512 * 1024;
+
 const DEVICE_HELP: string = `
 A DEVICE is opencl, vulkan, cuda (NVIDIA's driver running the PTX itself) or
 interpreter, with an optional :TEXT to look for in the device's name, vendor or
@@ -33,6 +36,12 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 function positiveInteger(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a positive integer.');
+}
+
+function stackBytes(text: string): number {
+  const bytes = positiveInteger(text);
+  if (bytes <= MOST_STACK_BYTES) return bytes;
+  throw new InvalidArgumentError(`It can be at most ${MOST_STACK_BYTES}.`);
 }
 
 function passName(name: string, earlier?: string[]): string[] {
@@ -59,7 +68,7 @@ function addCompilerOptions(command: Command): Command {
     .option(
       '--stack-bytes <bytes>',
       "the size of each thread's stack for recursion and alloca, 4096 by default",
-      positiveInteger,
+      stackBytes,
     );
   return addReadingOptions(command);
 }

@@ -50,6 +50,10 @@ function outputFor(input: string, several: boolean, { output, emit }: CompileFla
   return !isStream(output) && (several || isFolder(output)) ? join(output, basename(renamed)) : output;
 }
 
+function descriptionFor(output: string, { description }: CompileFlags): string | undefined {
+  return description ?? (isStream(output) ? undefined : `${output}.json`);
+}
+
 function planOutputs(inputs: readonly string[], flags: CompileFlags): string[] {
   const several = inputs.length > 1;
   if (several && flags.description !== undefined) throw usageFailure('--description takes one input file');
@@ -57,7 +61,13 @@ function planOutputs(inputs: readonly string[], flags: CompileFlags): string[] {
   const taken = new Map<string, string>();
   return inputs.map((input) => {
     const output = outputFor(input, several, flags);
-    if (isSameFile(input, output)) throw usageFailure(`the output would replace the input ${input}`);
+    const description = descriptionFor(output, flags);
+    if ([output, description].some((path) => path !== undefined && isSameFile(input, path))) {
+      throw usageFailure(`the output would replace the input ${input}`);
+    }
+    if (description !== undefined && !isStream(output) && resolve(description) === resolve(output)) {
+      throw usageFailure(`the module and its description would both be written to ${output}`);
+    }
     if (output === STANDARD_STREAM && flags.emit === 'spv' && (several || process.stdout.isTTY)) {
       const problem = several
         ? 'several modules cannot share standard output'
@@ -105,7 +115,7 @@ function compileOne(
   reporter.diagnostics(source, diagnostics, flags.timePasses);
   if (contents === undefined || diagnostics.some(({ severity }) => severity === 'error')) return;
   const outputs: Output[] = [[output, contents]];
-  const descriptionPath = flags.description ?? (isStream(output) ? undefined : `${output}.json`);
+  const descriptionPath = descriptionFor(output, flags);
   if (description !== undefined && descriptionPath !== undefined) outputs.push([descriptionPath, toJson(description)]);
   reporter.clearProgress();
   writeOutputs(outputs);
