@@ -109,3 +109,11 @@ driverTest.each(TARGETS)('a switch of 17,000 cases is valid for %s', (target) =>
   const body = `${table} brx.idx %r, T; L0: add.u32 %r, %r, 1; L1: mul.lo.u32 %r, %r, 3; L2:`;
   expectValidSpirv(compile(HEADER + entry('table', body), { target }).words as Uint32Array, target);
 });
+
+test('the zeros after an initialiser with addresses cost nothing', () => {
+  const variables = '.const .u32 c = 1; .global .u32 g; .global .u64 huge[1000000000] = {c + 2, g + 1};';
+  expect(compile(HEADER + variables + entry('plain', '')).description?.dataBlock).toMatchObject({
+    contents: [{ bytes: '01' }, { offset: 16, bytes: '020000000000000005' }],
+    relocations: [24],
+  });
+});

@@ -37,7 +37,8 @@ function findAddresses({ name, relocations, line }: Variable): Map<number, numbe
 function initialBytes(variable: Variable, addresses: ReadonlyMap<number, number>): Uint8Array {
   let bytes = variable.initial ?? new Uint8Array();
   if (addresses.size > 0) {
-    bytes = new Uint8Array(variable.bytes);
+    // The zeros after the last address may be gigabytes.
+    bytes = new Uint8Array([...addresses.keys()].reduce((end, at) => Math.max(end, at + ADDRESS_BYTES), bytes.length));
     bytes.set(variable.initial ?? []);
     const view = new DataView(bytes.buffer);
     for (const [at, pointee] of addresses) view.setBigInt64(at, BigInt(pointee), true);

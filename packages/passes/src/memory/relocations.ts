@@ -10,12 +10,13 @@ export function resolveRelocations(
   variable.relocations = variable.relocations.filter((relocation) => {
     const target = addressOf(relocation);
     if (target === undefined) return true;
-    if (variable.initial?.length !== variable.bytes) {
-      const whole = new Uint8Array(variable.bytes);
-      whole.set(variable.initial ?? []);
-      variable.initial = whole;
-    }
     const { offset, addend, firstByte, byteCount } = relocation;
+    if (variable.initial === undefined || variable.initial.length < offset + byteCount) {
+      // The zeros after the last address may be gigabytes.
+      const longer = new Uint8Array(Math.min(2 * (offset + byteCount), variable.bytes));
+      longer.set(variable.initial ?? []);
+      variable.initial = longer;
+    }
     const address = new Uint8Array(8);
     new DataView(address.buffer).setBigInt64(0, BigInt(target + addend), true);
     variable.initial.set(address.subarray(firstByte, firstByte + byteCount), offset);
