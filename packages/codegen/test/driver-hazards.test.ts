@@ -45,3 +45,34 @@ deviceTest("a thread's array lasts from one round of a loop with a barrier to th
   );
   expect([...run(32, new Uint32Array(33).fill(3))]).toEqual([...Array(32).keys(), 3]);
 });
+
+const repeat = (count: number, line: (index: number) => string) => [...Array(count).keys()].map(line).join('\n');
+const leaveAt = (leave: string) =>
+  repeat(100, (index) => `setp.eq.u32 %p0, %t, ${index}; @%p0 ${leave}; st.volatile.global.u32 [%d0], ${index + 1};`);
+
+deviceTest('each of a hundred exits, or continues, is taken', (device) => {
+  const start = 'mad.wide.u32 %d0, %t, 4, %data; mov.u32 %r0, 0;';
+  const round = 'Round: add.u32 %r0, %r0, 1; setp.gt.u32 %p0, %r0, 2; @%p0 exit;';
+  for (const body of [leaveAt('exit'), `${round} ${leaveAt('bra Round')} bra Round;`]) {
+    expect([...loadKernel(device, start + body)(100, new Uint32Array(100))]).toEqual([...Array(100).keys()]);
+  }
+});
+
+deviceTest(
+  'conditions nested through calls are right up to the limit, and refused past it',
+  (device) => {
+    const nested = (depth: number) => `.version 8.0\n.target sm_80\n.address_size 64
+      ${repeat(
+        depth,
+        (index) => `.func f${index}(.reg .b32 t, .reg .b64 own) { .reg .pred p; setp.eq.u32 p, t, ${index}; @p ret;
+          st.volatile.global.u32 [own], ${index}; ${index > 0 ? `call f${index - 1}, (t, own);` : ''} }`,
+      )}
+      .entry main(.param .u64 data) { .reg .b32 t; .reg .b64 own; mov.u32 t, %tid.x; ld.param.u64 own, [data];
+        mad.wide.u32 own, t, 4, own; call f${depth - 1}, (t, own); }`;
+    const buffer = device.allocate(4 * 79);
+    device.load(nested(80)).launch({ kernel: 'main', grid: [1], block: [79], args: [buffer] });
+    expect([...buffer.read(new Uint32Array(79))]).toEqual([...Array(79).keys()].map((thread) => thread + 1));
+    expect(() => device.load(nested(81))).toThrow('conditions nest more than 80 deep');
+  },
+  ['vulkan:lavapipe'],
+);

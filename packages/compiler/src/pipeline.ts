@@ -4,6 +4,7 @@ import type { DeviceProfile, Target } from '@ptx2spirv/codegen';
 import type { IrModule } from '@ptx2spirv/ir';
 import {
   buildSsa,
+  checkNesting,
   closeBarrierLoops,
   expandMissingOperations,
   exposeAlignment,
@@ -46,6 +47,9 @@ export interface PassContext {
 
 type Pass = readonly [name: string, run: (module: IrModule, context: PassContext) => void, only?: Target];
 
+/** SPIR-V allows 1,023 open constructs, of which loops and selections each get half. */
+const SPIRV_NESTING: number = 511;
+
 const PASSES: readonly Pass[] = [
   ['overlap-copies', (module, { profile }) => overlapCopies(module, { words: heldWords(profile) })],
   ['build-ssa', buildSsa],
@@ -75,7 +79,8 @@ const PASSES: readonly Pass[] = [
   ['expose-alignment', exposeAlignment, 'vulkan'],
   ['limit-fanning', limitFanning],
   ['remove-dead-code', removeDeadCode],
-  ['structure-control-flow', structureControlFlow, 'vulkan'],
+  ['structure-control-flow', (module, { profile }) => structureControlFlow(module, profile), 'vulkan'],
+  ['check-nesting', (module, { profile }) => checkNesting(module, profile.limits.nesting ?? SPIRV_NESTING), 'vulkan'],
   ['widen-carried-truths', widenCarriedTruths, 'vulkan'],
 ];
 

@@ -100,6 +100,8 @@ export interface DeviceLimits {
   readonly pushConstantBytes: number;
   /** Threads in one block. */
   readonly blockThreads: number;
+  /** Vulkan: loops inside one another, and likewise selections, counted through calls. By default, 511. */
+  readonly nesting?: number;
 }
 
 /** What a device does and has. `ptx2spirv devices --json` prints one for each device. */

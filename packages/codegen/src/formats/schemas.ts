@@ -52,7 +52,12 @@ const deviceProfile: Schema<Profile.DeviceProfile> = object<Profile.DeviceProfil
       orderAccumulator: v.array(count),
     }),
   ),
-  limits: object<Profile.DeviceLimits>({ sharedBytes: count, pushConstantBytes: count, blockThreads: count }),
+  limits: object<Profile.DeviceLimits>({
+    sharedBytes: count,
+    pushConstantBytes: count,
+    blockThreads: count,
+    nesting: v.exactOptional(count),
+  }),
 });
 
 const kernel: Schema<Launch.KernelDescription> = object<Launch.KernelDescription>({

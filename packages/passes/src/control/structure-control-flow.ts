@@ -2,12 +2,9 @@
 // rules of SPV_KHR_maximal_reconvergence. Assumes that `makeReducible` has run.
 
 import {
-  type Block,
-  createBlock,
   createTerminator,
   createValue,
   findLoops,
-  findPredecessors,
   type IrFunction,
   type IrModule,
   orderBlocks,
@@ -17,18 +14,25 @@ import {
 import { removeDeadInstructions } from '../cleanup/remove-dead-code.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
 import { demotePhis, demoteUndominated } from '../ssa/demote-values.js';
+import { arrangeReturns } from './arrange-returns.js';
 import { splitSwitches } from './split-switches.js';
 import { Structurer } from './structurer.js';
+
+/** What {@link structureControlFlow} may count on. */
+export interface StructureOptions {
+  /** Threads may return while others have a barrier ahead, so none can be made to wait for those. */
+  readonly exitBeforeBarrier?: boolean;
+}
 
 /**
  * Nests all control flow in selections and loops, and says in each header's `construct` where it ends.
  * Threads that reach a block in the same round of its loops reach it together. No pass may change edges afterwards.
  */
-export function structureControlFlow(module: IrModule): void {
-  for (const owner of module.functions.values()) if (owner.blocks.length > 1) structureFunction(module, owner);
+export function structureControlFlow(module: IrModule, options: StructureOptions = {}): void {
+  for (const owner of module.functions.values()) if (owner.blocks.length > 1) structureFunction(module, owner, options);
 }
 
-function structureFunction(module: IrModule, owner: IrFunction): void {
+function structureFunction(module: IrModule, owner: IrFunction, { exitBeforeBarrier = false }: StructureOptions): void {
   orderBlocks(owner);
   for (const block of owner.blocks) {
     const { targets, line } = block.end;
@@ -37,7 +41,7 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
       block.end = createTerminator('jump', [], [targets[0]], line);
     }
   }
-  separateReturns(owner);
+  arrangeReturns(owner, !exitBeforeBarrier);
   demotePhis(owner);
   if (owner.blocks.some(({ body }) => body.some(usesSubgroup))) splitSwitches(module, owner);
   const structurer = new Structurer(module, owner);
@@ -54,23 +58,6 @@ function structureFunction(module: IrModule, owner: IrFunction): void {
 
 function usesSubgroup({ operation, data }: Value): boolean {
   return operation === 'call' ? data.matrixProduct !== undefined : operation.startsWith('subgroup');
-}
-
-/** Compilers send every early return to one bare `ret`. With one each, they neither nest nor need a selector. */
-function separateReturns(owner: IrFunction): void {
-  const predecessors = findPredecessors(owner);
-  const isShared = ({ id, phis, body, end }: Block): boolean =>
-    end.targets.length === 0 && phis.length === 0 && body.length === 0 && predecessors[id].length > 1;
-  const count = owner.blocks.length;
-  for (let id = 0; id < count; id++) {
-    const { targets } = owner.blocks[id].end;
-    targets.forEach((target, slot) => {
-      if (!isShared(target)) return;
-      targets[slot] = createBlock(owner);
-      targets[slot].end = createTerminator(target.end.kind, [...target.end.operands], [], target.end.line);
-    });
-  }
-  if (owner.blocks.length > count) orderBlocks(owner);
 }
 
 /**

@@ -12,6 +12,8 @@ import { hasPhis, Selector } from './selector.js';
 
 /** At this depth half of the open selections are closed early. Lavapipe miscompiles past 80, after inlining. */
 const DEEPEST_NESTING: number = 32;
+/** Of a loop's `continue`s, or a function's returns. Mesa nests all that follows each one, so the rest get guards. */
+export const MOST_SHORTCUTS: number = 12;
 
 interface Selection {
   readonly kind: 'selection';
@@ -33,6 +35,8 @@ interface OpenLoop {
   readonly outer: OpenLoop | undefined;
   /** How many constructs are open, with this one. */
   readonly depth: number;
+  /** How many arms of selections have gone straight to the latch. */
+  continues: number;
 }
 
 /** Structures one function, whose phis have become registers. */
@@ -150,12 +154,7 @@ export class Structurer {
 
   private closeSelection({ header, finished }: Selection): Flow {
     this.open.pop();
-    let arms = finished;
-    const goesOn = (arm: Flow): boolean => this.loop === undefined || soleTarget(arm) !== this.loop.plan.roundEnd;
-    if (arms.some(goesOn) && !arms.every(goesOn)) {
-      for (const arm of arms) if (!goesOn(arm)) connect(this.detach(arm), (this.loop as OpenLoop).latch);
-      arms = arms.filter(goesOn);
-    }
+    const arms = this.continueFrom(finished);
     const target = soleTarget(arms[0]);
     const needsSelector = target === undefined || arms.some((arm) => soleTarget(arm) !== target);
     const isTwoWay = header.end.kind === 'branch' && arms.length === 2;
@@ -175,6 +174,17 @@ export class Structurer {
     const merged = gather(arms, (block, edges) => this.isReady(block, edges));
     merged.closes = { header, latch: undefined };
     return merged;
+  }
+
+  /** Sends the arms that are done with their round straight to the latch if others are not, and gives the rest. */
+  private continueFrom(arms: Flow[]): Flow[] {
+    const { loop } = this;
+    if (loop === undefined) return arms;
+    const done = arms.filter((arm) => soleTarget(arm) === loop.plan.roundEnd);
+    if (done.length === arms.length || loop.continues + done.length > MOST_SHORTCUTS) return arms;
+    loop.continues += done.length;
+    for (const arm of done) connect(this.detach(arm), loop.latch);
+    return arms.filter((arm) => !done.includes(arm));
   }
 
   /** Makes one flow of two empty arms, which the selector tells apart. */
@@ -197,7 +207,8 @@ export class Structurer {
     builder.block = header;
     builder.line = plan.header.end.line;
     builder.jump(plan.header);
-    this.loop = { kind: 'loop', plan, header, latch, exits: [], outer: this.loop, depth: this.open.length + 1 };
+    const depth = this.open.length + 1;
+    this.loop = { kind: 'loop', plan, header, latch, exits: [], outer: this.loop, depth, continues: 0 };
     this.open.push(this.loop);
   }
 

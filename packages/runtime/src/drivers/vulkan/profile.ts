@@ -14,6 +14,9 @@ import type { Vulkan } from './bindings.js';
 import { type OfferedFeatures, queryFeatures } from './features.js';
 import * as Vk from './vulkan.generated.js';
 
+/** Past this, lavapipe runs a selection's arm in every lane, and a loop wrongly. */
+const LAVAPIPE_NESTING: number = 80;
+
 /** The answers to the queries that matter to us. */
 export interface VulkanFacts extends OfferedFeatures {
   readonly core: Vk.VkPhysicalDeviceProperties;
@@ -180,6 +183,7 @@ export function claimedProfile(facts: VulkanFacts): DeviceProfile {
       sharedBytes: limits.maxComputeSharedMemorySize,
       pushConstantBytes: limits.maxPushConstantsSize,
       blockThreads: limits.maxComputeWorkGroupInvocations,
+      ...(nicknameOf(facts) === 'lavapipe' && { nesting: LAVAPIPE_NESTING }),
     },
   };
 }
