@@ -3,7 +3,7 @@
 
 import { BuiltIn, type Id, Op } from '@ptx2spirv/spirv';
 import type { FunctionEmitter } from './function-emitter.js';
-import { alignUp, type KernelFunction, SCRATCH_ALIGNMENT } from './kernels.js';
+import { alignUp, type KernelFunction, WIDEST_ACCESS } from './kernels.js';
 import type { Need } from './needs.js';
 
 export type CoordinateFamily = 'thread' | 'blockSize' | 'block' | 'gridSize';
@@ -51,7 +51,7 @@ function threadIndex(emitter: KernelEmitter): Id {
 
 function sharedScratch(emitter: KernelEmitter): Id {
   const { sharedBytes, usesDynamicShared } = emitter.owner.kernel.resources;
-  if (!usesDynamicShared) return emitter.word(alignUp(sharedBytes, SCRATCH_ALIGNMENT));
-  const end = [emitter.need('dynamicSharedBytes'), emitter.word(sharedBytes + SCRATCH_ALIGNMENT - 1)];
-  return emitter.value(Op.BitwiseAnd, 'i32', [emitter.value(Op.IAdd, 'i32', end), emitter.word(-SCRATCH_ALIGNMENT)]);
+  if (!usesDynamicShared) return emitter.word(alignUp(sharedBytes, WIDEST_ACCESS));
+  const end = [emitter.need('dynamicSharedBytes'), emitter.word(sharedBytes + WIDEST_ACCESS - 1)];
+  return emitter.value(Op.BitwiseAnd, 'i32', [emitter.value(Op.IAdd, 'i32', end), emitter.word(-WIDEST_ACCESS)]);
 }

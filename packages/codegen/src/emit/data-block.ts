@@ -2,9 +2,9 @@
 
 import { type IrModule, UnsupportedError, type Variable } from '@ptx2spirv/ir';
 import type { DataBlock } from '../formats/launch-description.js';
+import { WIDEST_ACCESS } from './kernels.js';
 
 const ADDRESS_BYTES: number = 8;
-const WIDEST_ACCESS: number = 16;
 
 function hexadecimal(bytes: Uint8Array): string {
   const pairs = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));

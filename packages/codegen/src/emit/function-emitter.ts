@@ -9,7 +9,6 @@ import {
   type Scope as IrScope,
   type Ordering,
   reversePostorder,
-  type SystemValue,
   type Type,
   type Value,
   type ValueOf,
@@ -18,6 +17,7 @@ import { type Code, type FunctionBuilder, type Id, Op, Scope } from '@ptx2spirv/
 import { emitLoad, emitStore, type MemoryInstruction } from './accesses.js';
 import { type ExtendedInstructions, emitComputation } from './computations.js';
 import type { ModuleEmitter } from './module-emitter.js';
+import type { Need } from './needs.js';
 import { emitAtomic, emitBallot, emitBarrier, emitFence, emitReduction, emitShuffle } from './synchronisation.js';
 
 /** How a target spells what both have. */
@@ -47,11 +47,12 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
   readonly #tuples = new Map<Value, readonly Id[]>();
   #markedLine: number = 0;
 
-  /** The SPIR-V function takes the IR function's parameters, and then the target's `extraParameters`. */
-  constructor(module: Module, dialect: Dialect, owner: IrFunction, extraParameters: readonly Id[] = []) {
+  /** The SPIR-V function takes the IR function's parameters, and then its needs. A kernel says what it takes instead. */
+  constructor(module: Module, dialect: Dialect, owner: IrFunction, kernelParameters?: readonly Id[]) {
     this.module = module;
     this.dialect = dialect;
     this.owner = owner;
+    const extraParameters = kernelParameters ?? module.passedNeeds(owner).map((need) => module.typeOfNeed(need));
     const parameters = owner.parameters.map(({ type }) => module.type(type as Type)).concat(extraParameters);
     const id = module.functionId(owner);
     this.function = module.spirv.function(module.resultType(owner.results), parameters, { id });
@@ -63,8 +64,6 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
     if (module.debugFile !== undefined) module.spirv.name(id, owner.kernel ? owner.name : `ptx.${owner.name}`);
   }
 
-  protected abstract argument(instruction: ValueOf<'argument'>): Id;
-  protected abstract system(name: SystemValue): Id;
   /** A pointer to what an access reaches, taken as these elements. */
   abstract accessPointer(instruction: MemoryInstruction, element: Type, lanes: number): Id;
   /** The memory operands of an access that is not atomic. */
@@ -72,9 +71,13 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
   /** A pointer to an i64 of the thread's own that starts at zero, for a device with no clock. */
   protected abstract clockCounter(): Id;
 
-  /** What a call passes for the callee's `extraParameters`. */
-  protected extraArguments(_callee: IrFunction): readonly Id[] {
-    return [];
+  /** The id of one of the function's needs. Its caller passes them, so only kernels touch the device's variables. */
+  need(need: Need): Id {
+    return this.function.parameters[this.owner.parameters.length + this.module.passedNeeds(this.owner).indexOf(need)];
+  }
+
+  protected argument(_instruction: ValueOf<'argument'>): Id {
+    throw new Error(`${this.owner.name} reads a kernel's argument, but is not a kernel`);
   }
 
   /** Writes what must come just ahead of a block's terminator, such as a merge instruction. */
@@ -161,12 +164,12 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
       case 'argument':
         return this.argument(instruction);
       case 'system':
-        return this.system(instruction.data);
+        return this.need(instruction.data);
       case 'call': {
         const callee = instruction.data;
         const values = [this.module.functionId(callee)].concat(
           this.ids(instruction.operands),
-          this.extraArguments(callee),
+          this.module.passedNeeds(callee).map((need) => this.need(need)),
         );
         return this.code.value(Op.FunctionCall, this.module.resultType(callee.results), values);
       }

@@ -6,7 +6,8 @@ import type { HiddenArgumentKind, KernelDescription, ParameterDescription } from
 import type { Need } from './needs.js';
 
 export const WARP_SIZE: number = 32;
-export const SCRATCH_ALIGNMENT: number = 16;
+/** In bytes. Every area of memory starts at a multiple of it. */
+export const WIDEST_ACCESS: number = 16;
 const MOST_BLOCK_THREADS: number = 1024;
 
 export type KernelFunction = IrFunction & { readonly kernel: Kernel };
@@ -46,8 +47,8 @@ export function describeKernel(
   const { resources, requiredBlock, maximumThreads } = kernel;
   const threads = requiredBlock?.reduce((x, y) => x * y) ?? maximumThreads ?? MOST_BLOCK_THREADS;
   const scratch = resources.sharedScratchPerThread * alignUp(Math.min(threads, limits.blockThreads), WARP_SIZE);
-  const padding = scratch > 0 && resources.usesDynamicShared ? SCRATCH_ALIGNMENT : 0;
-  const sharedBytes = alignUp(resources.sharedBytes, SCRATCH_ALIGNMENT) + padding + scratch;
+  const padding = scratch > 0 && resources.usesDynamicShared ? WIDEST_ACCESS : 0;
+  const sharedBytes = alignUp(resources.sharedBytes, WIDEST_ACCESS) + padding + scratch;
   if (sharedBytes > limits.sharedBytes) {
     throw new UnsupportedError(
       `${name} needs ${sharedBytes} bytes of shared memory, and the device (${device}) has ${limits.sharedBytes}`,

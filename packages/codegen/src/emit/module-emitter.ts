@@ -51,6 +51,9 @@ export abstract class ModuleEmitter {
     this.#needs = findNeeds(ir);
   }
 
+  /** The needs that a function takes as parameters, after its own. */
+  abstract passedNeeds(owner: IrFunction): Need[];
+  abstract typeOfNeed(need: Need): Id;
   /** Writes a kernel and its entry point, and says how to launch it. `describeKernel` does most of that. */
   protected abstract emitKernel(owner: KernelFunction): KernelLayout;
 

@@ -1,4 +1,4 @@
-// The body of an OpenCL function: its pointers and its accesses. Subclasses say where its needs come from.
+// The body of an OpenCL function: its pointers and its accesses. Its needs `shared` and `local` are byte pointers.
 
 import {
   type Block,
@@ -12,7 +12,6 @@ import {
 import { type Id, MemoryAccess, Op } from '@ptx2spirv/spirv';
 import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
 import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
-import type { Need } from '../emit/needs.js';
 import { OPENCL } from './dialect.js';
 import { constantFactor, splitAddress } from './linear-address.js';
 import type { DeviceSpace, OpenClModuleEmitter } from './module-emitter.js';
@@ -27,7 +26,7 @@ const STEPS: ReadonlyMap<number, readonly [Type, number]> = new Map([
   [16, ['i32', 4]],
 ]);
 
-export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModuleEmitter> {
+export class OpenClFunctionEmitter extends FunctionEmitter<OpenClModuleEmitter> {
   readonly #blocks: readonly Block[];
   readonly #plan: Uint8Array;
   /** By value id: the byte pointer that stands for a global address. */
@@ -36,32 +35,21 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
   /** The start of shared memory, from a pinned barrier to the next barrier or the end of its block. */
   #freshShared: Id | undefined;
 
-  constructor(module: OpenClModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
-    super(module, OPENCL, owner, extraParameters);
+  constructor(module: OpenClModuleEmitter, owner: IrFunction, kernelParameters?: readonly Id[]) {
+    super(module, OPENCL, owner, kernelParameters);
     this.#blocks = reversePostorder(owner);
     this.#plan = planPointers(owner, this.#blocks);
     this.#pointers = new Uint32Array(owner.valueCount);
     this.#pinnedBarriers = module.profile.spillsAtBarriers ? findPinnedBarriers(owner) : undefined;
   }
 
-  /** The id of one of the function's needs. Those of `shared` and `local` are byte pointers. */
-  abstract need(need: Need): Id;
-
   override emitBody(): void {
     for (const parameter of this.owner.parameters) this.#convertBase(parameter);
     super.emitBody(this.#blocks);
   }
 
-  protected system(name: SystemValue): Id {
-    return this.need(name);
-  }
-
   protected clockCounter(): Id {
     return this.need('clock');
-  }
-
-  protected override extraArguments(callee: IrFunction): readonly Id[] {
-    return this.module.passedNeeds(callee).map((need) => this.need(need));
   }
 
   protected override instruction(instruction: Value): Emitted {
@@ -182,24 +170,5 @@ export abstract class OpenClFunctionEmitter extends FunctionEmitter<OpenClModule
 
   #integerOf(value: Value): Id {
     return this.#plan[value.id] & READ_AS_INTEGER ? this.result(value, Op.ConvertPtrToU, [this.#pointer(value)]) : 0;
-  }
-}
-
-/** A function other than a kernel. Its caller passes all that it needs, so only kernels touch global variables. */
-export class DeviceFunctionEmitter extends OpenClFunctionEmitter {
-  constructor(module: OpenClModuleEmitter, owner: IrFunction) {
-    super(
-      module,
-      owner,
-      module.passedNeeds(owner).map((need) => module.typeOfNeed(need)),
-    );
-  }
-
-  need(need: Need): Id {
-    return this.function.parameters[this.owner.parameters.length + this.module.passedNeeds(this.owner).indexOf(need)];
-  }
-
-  protected argument(): Id {
-    throw new Error(`${this.owner.name} reads a kernel's argument, but is not a kernel`);
   }
 }

@@ -26,14 +26,13 @@ import {
   type KernelFunction,
   type KernelLayout,
   WARP_SIZE,
+  WIDEST_ACCESS,
 } from '../emit/kernels.js';
 import type { Need } from '../emit/needs.js';
 import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-description.js';
 import { OpenClFunctionEmitter } from './function-emitter.js';
 import type { OpenClModuleEmitter } from './module-emitter.js';
 import { needsOpaqueThreadId } from './thread-id-hazard.js';
-
-const WIDEST_ACCESS: number = 16;
 
 function hiddenArgumentsOf({ kernel }: KernelFunction, needs: ReadonlySet<Need>): HiddenArgumentKind[] {
   const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
@@ -115,13 +114,13 @@ export class KernelEmitter extends OpenClFunctionEmitter {
     return this.#layout;
   }
 
-  need(need: Need): Id {
+  override need(need: Need): Id {
     let id = this.#needs.get(need);
     if (id === undefined) this.#needs.set(need, (id = this.inPrologue(() => this.#provide(need))));
     return id;
   }
 
-  protected argument(instruction: ValueOf<'argument'>): Id {
+  protected override argument(instruction: ValueOf<'argument'>): Id {
     const { parameter: index, offset } = instruction.data;
     const parameter = this.owner.kernel.parameters[index];
     const type = instruction.type as Type;

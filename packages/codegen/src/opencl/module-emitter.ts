@@ -16,7 +16,7 @@ import { ADDRESS_ARGUMENTS, isKernel, type KernelFunction, type KernelLayout } f
 import { type EmitOptions, ModuleEmitter } from '../emit/module-emitter.js';
 import type { Need } from '../emit/needs.js';
 import type { LaunchDescription } from '../formats/launch-description.js';
-import { DeviceFunctionEmitter } from './function-emitter.js';
+import { OpenClFunctionEmitter } from './function-emitter.js';
 import { KernelEmitter } from './kernel-emitter.js';
 
 const STORAGE_CLASSES = {
@@ -60,7 +60,6 @@ export class OpenClModuleEmitter extends ModuleEmitter {
     return isVector && first !== 'bool' ? this.vectorType(first, results.length) : super.resultType(results);
   }
 
-  /** The needs that a function takes as parameters, after its own. */
   passedNeeds(owner: IrFunction): Need[] {
     return [...this.needsOf(owner)].filter((need) => need !== 'subgroups' && !(need === 'clock' && this.has('clock')));
   }
@@ -97,7 +96,7 @@ export class OpenClModuleEmitter extends ModuleEmitter {
   }
 
   protected emitFunction(owner: IrFunction): void {
-    new DeviceFunctionEmitter(this, owner).emitBody();
+    new OpenClFunctionEmitter(this, owner).emitBody();
   }
 
   protected emitImport(owner: IrFunction): void {

@@ -1,15 +1,7 @@
 // The body of a Vulkan function: its accesses, its merge instructions, and the computations that shaders lack or define
-// loosely. Subclasses say where its needs come from.
+// loosely.
 
-import {
-  type Block,
-  type IrFunction,
-  type SystemValue,
-  type Type,
-  type Value,
-  type ValueOf,
-  widthOf,
-} from '@ptx2spirv/ir';
+import { type Block, type IrFunction, type Type, type Value, type ValueOf, widthOf } from '@ptx2spirv/ir';
 import {
   Capability,
   Decoration,
@@ -25,24 +17,20 @@ import {
 } from '@ptx2spirv/spirv';
 import { type MemoryInstruction, sizeOf } from '../emit/accesses.js';
 import { type Emitted, FunctionEmitter } from '../emit/function-emitter.js';
-import type { Need } from '../emit/needs.js';
 import { emitBarrier } from '../emit/synchronisation.js';
 import { VULKAN } from './dialect.js';
 import type { GlobalOrder } from './global-order.js';
 import { isWorthUnrolling } from './loop-hints.js';
 import type { VulkanModuleEmitter } from './module-emitter.js';
 
-export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
+export class VulkanFunctionEmitter extends FunctionEmitter<VulkanModuleEmitter> {
   readonly #order: GlobalOrder;
   #laneZero: Id | undefined;
 
-  constructor(module: VulkanModuleEmitter, owner: IrFunction, extraParameters: readonly Id[]) {
-    super(module, VULKAN, owner, extraParameters);
+  constructor(module: VulkanModuleEmitter, owner: IrFunction, kernelParameters?: readonly Id[]) {
+    super(module, VULKAN, owner, kernelParameters);
     this.#order = module.orderOf(owner);
   }
-
-  /** The id of one of the function's needs. */
-  abstract need(need: Need): Id;
 
   accessPointer({ operation, operands: [address], data }: MemoryInstruction, element: Type, lanes: number): Id {
     const { module } = this;
@@ -86,16 +74,8 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
     return this.code.value(Op.AccessChain, type, [block, this.word(0)]);
   }
 
-  protected system(name: SystemValue): Id {
-    return this.need(name);
-  }
-
   protected clockCounter(): Id {
     return this.module.clockCounter();
-  }
-
-  protected override extraArguments(callee: IrFunction): readonly Id[] {
-    return this.module.passedNeeds(callee).map((need) => this.need(need));
   }
 
   protected override beforeTerminator(block: Block): void {
@@ -199,24 +179,5 @@ export abstract class VulkanFunctionEmitter extends FunctionEmitter<VulkanModule
     const [dividend, divisor] = this.ids(instruction.operands);
     const quotient = this.value(Op.SDiv, type, [dividend, divisor]);
     return this.result(instruction, Op.ISub, [dividend, this.value(Op.IMul, type, [quotient, divisor])]);
-  }
-}
-
-/** A function other than a kernel. Its caller passes the values that differ from kernel to kernel. */
-export class DeviceFunctionEmitter extends VulkanFunctionEmitter {
-  constructor(module: VulkanModuleEmitter, owner: IrFunction) {
-    super(
-      module,
-      owner,
-      module.passedNeeds(owner).map((need) => module.typeOfNeed(need)),
-    );
-  }
-
-  need(need: Need): Id {
-    return this.function.parameters[this.owner.parameters.length + this.module.passedNeeds(this.owner).indexOf(need)];
-  }
-
-  protected argument(): Id {
-    throw new Error(`${this.owner.name} reads a kernel's argument, but is not a kernel`);
   }
 }

@@ -59,13 +59,13 @@ export class KernelEmitter extends VulkanFunctionEmitter {
       : [x, y, z];
   }
 
-  need(need: Need): Id {
+  override need(need: Need): Id {
     let id = this.#needs.get(need);
     if (id === undefined) this.#needs.set(need, (id = this.inPrologue(() => this.#provide(need))));
     return id;
   }
 
-  protected argument({ type, data }: ValueOf<'argument'>): Id {
+  protected override argument({ type, data }: ValueOf<'argument'>): Id {
     const offset = (this.layout.parameters[data.parameter].offset as number) + data.offset;
     return this.#read(type as Type, offset, (word) => this.#argumentWord(word));
   }

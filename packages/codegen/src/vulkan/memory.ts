@@ -4,9 +4,8 @@
 
 import { type Type, widthOf } from '@ptx2spirv/ir';
 import { Capability, Decoration, type Id, Op, StorageClass } from '@ptx2spirv/spirv';
+import { WIDEST_ACCESS } from '../emit/kernels.js';
 import type { VulkanModuleEmitter } from './module-emitter.js';
-
-const WIDEST_ACCESS: number = 16;
 
 /** A variable, and the indices that lead from it to its array. */
 interface View {

@@ -25,7 +25,7 @@ import { type EmitOptions, ModuleEmitter } from '../emit/module-emitter.js';
 import type { Need } from '../emit/needs.js';
 import type { Feature } from '../formats/device-profile.js';
 import type { LaunchDescription, SpecializationIds } from '../formats/launch-description.js';
-import { DeviceFunctionEmitter } from './function-emitter.js';
+import { VulkanFunctionEmitter } from './function-emitter.js';
 import { findGlobalOrders, type GlobalOrder } from './global-order.js';
 import { KernelEmitter } from './kernel-emitter.js';
 import { emitMatrixProduct, nativeShapeOf } from './matrices.js';
@@ -75,7 +75,7 @@ export class VulkanModuleEmitter extends ModuleEmitter {
     return super.type(type);
   }
 
-  /** The needs that a function takes as parameters, after its own. The rest are global variables. */
+  /** The other needs are global variables. */
   passedNeeds(owner: IrFunction): Need[] {
     return [...this.needsOf(owner)].filter((need) => !['shared', 'local', 'clock', 'subgroups'].includes(need));
   }
@@ -152,7 +152,7 @@ export class VulkanModuleEmitter extends ModuleEmitter {
   }
 
   protected emitFunction(owner: IrFunction): void {
-    const emitter = new DeviceFunctionEmitter(this, owner);
+    const emitter = new VulkanFunctionEmitter(this, owner);
     const shape = this.needsOf(owner).has('subgroups') ? nativeShapeOf(owner, this.profile) : undefined;
     if (shape === undefined) emitter.emitBody();
     else emitMatrixProduct(emitter, shape);
