@@ -34,3 +34,20 @@ test('SSA is well formed on any graph, and going into and out of it keeps the re
     { numRuns: 60 },
   );
 });
+
+test('no phi is placed where its register is dead, so going out of SSA and back does not multiply them', () => {
+  fc.assert(
+    fc.property(anyGraph, (graph) => {
+      const module = buildGraphProgram(graph);
+      const [owner] = module.functions.values();
+      for (let round = 0; round < 3; round++) {
+        buildSsa(module);
+        const users = owner.blocks.flatMap(({ phis, body, end }) => [...phis, ...body, end]);
+        const used = new Set(users.flatMap(({ operands }) => operands));
+        expect(owner.blocks.flatMap(({ phis }) => phis).filter((phi) => !used.has(phi)).length).toBe(0);
+        demoteValues(owner);
+      }
+    }),
+    { numRuns: 60 },
+  );
+});

@@ -22,9 +22,9 @@ import { dispatch } from '../control/dispatch.js';
 import { alignmentOf } from '../memory/placement.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
 import { demoteValues } from '../ssa/demote-values.js';
+import { Liveness } from '../ssa/liveness.js';
 import { findCallCycles } from './call-cycles.js';
 import { copyBlocks } from './copy-blocks.js';
-import { findLiveRegisters } from './live-registers.js';
 import { freeStackOnReturn } from './lower-stack.js';
 import { atEntry } from './rewrite-operations.js';
 
@@ -121,8 +121,7 @@ class CycleMerger {
     // The bodies still have their own shapes here, so liveness means what it did in each member.
     const firstDemoted = merged.registers.length;
     demoteValues(merged);
-    const backs = sites.map(({ back }) => back);
-    const live = findLiveRegisters(merged, merged.registers.slice(firstDemoted), backs);
+    const live = findLiveAfter(sites, merged, merged.registers.slice(firstDemoted));
     const latch = builder.createBlock();
     for (const block of merged.blocks) if (block.end.kind === 'return') this.lowerReturn(block, latch);
     const done = builder.createBlock();
@@ -221,6 +220,17 @@ class CycleMerger {
       wanted.map((register) => results[this.results.registers.indexOf(register)]),
     );
   }
+}
+
+/** For each site, those of `registers` that may be read after its call. */
+function findLiveAfter(sites: readonly Site[], owner: IrFunction, registers: readonly Register[]): Register[][] {
+  const liveness = new Liveness(owner);
+  const live = sites.map((): Register[] => []);
+  for (const register of registers) {
+    liveness.follow(register);
+    for (const [index, { back }] of sites.entries()) if (liveness.isLive(register, back.id)) live[index].push(register);
+  }
+  return live;
 }
 
 function typesOf(values: readonly Value[]): Type[] {

@@ -1,18 +1,16 @@
-// Finds where each register needs a phi: the iterated dominance frontier of the blocks that set it
-// (Cytron and others, "Efficiently Computing Static Single Assignment Form"). Assumes ordered blocks.
+// Finds where each register needs a phi: where it is live, in the iterated dominance frontier of the blocks that
+// set it (Cytron and others, "Efficiently Computing Static Single Assignment Form"). Assumes ordered blocks.
 
-import { type Block, type DominatorTree, findPredecessors, type IrFunction, type Register } from '@ptx2spirv/ir';
+import type { Block, DominatorTree, IrFunction, Register } from '@ptx2spirv/ir';
+import { Liveness } from './liveness.js';
 
-/** By register id: the blocks that set it, and those that read it before setting it. Both are in order. */
-export interface Accesses {
-  readonly setters: (number[] | undefined)[];
-  readonly readers: (number[] | undefined)[];
-}
+/** A register that lives longer than this is given its phis unpruned, which keeps the time linear. */
+const MOST_STEPS: number = 2048;
 
-/** The registers that need a phi, by block id. Some of those phis will prove unused. */
+/** The registers that need a phi, by block id. A few of those phis may prove unused. */
 export function placePhis(owner: IrFunction, dominators: DominatorTree): (Register[] | undefined)[] {
-  const { setters, readers } = findAccesses(owner);
-  const predecessors = findPredecessors(owner);
+  const liveness = new Liveness(owner);
+  const { setters, readers, predecessors } = liveness;
   const frontiers = findFrontiers(predecessors, dominators);
   const earliestReach = findEarliestReach(predecessors);
   const placed = new Array<Register[] | undefined>(owner.blocks.length).fill(undefined);
@@ -29,11 +27,13 @@ export function placePhis(owner: IrFunction, dominators: DominatorTree): (Regist
     const scope = candidate !== undefined && reads.every((id) => isBelow(id, candidate)) ? candidate : undefined;
     // Compilers' PTX is nearly in SSA form already, so this is the usual case.
     if (scope !== undefined && pending.length === 1) continue;
+    // Unused phis would multiply each time that a pass leaves SSA and builds it again.
+    const isPruned = liveness.follow(register, MOST_STEPS);
     for (let id = pending.pop(); id !== undefined; id = pending.pop()) {
       for (const join of frontiers[id]) {
         // Without the second test, an exit that every block can take would get a phi for every register.
         if (lastPlaced[join] === register.id || earliestReach[join] > lastRead) continue;
-        if (scope !== undefined && !isBelow(join, scope)) continue;
+        if (isPruned ? !liveness.isLive(register, join) : scope !== undefined && !isBelow(join, scope)) continue;
         lastPlaced[join] = register.id;
         (placed[join] ??= []).push(register);
         pending.push(join);
@@ -41,29 +41,6 @@ export function placePhis(owner: IrFunction, dominators: DominatorTree): (Regist
     }
   }
   return placed;
-}
-
-/** Where each register is set, and where it is read from an earlier block. */
-export function findAccesses(owner: IrFunction): Accesses {
-  const count = owner.registers.length;
-  const setters = new Array<number[] | undefined>(count).fill(undefined);
-  const readers = new Array<number[] | undefined>(count).fill(undefined);
-  const lastSet = new Int32Array(count).fill(-1);
-  const lastRead = new Int32Array(count).fill(-1);
-  for (const { id, body } of owner.blocks) {
-    for (const instruction of body) {
-      if (instruction.operation === 'set') {
-        const register = instruction.data.id;
-        if (lastSet[register] !== id) (setters[register] ??= []).push(id);
-        lastSet[register] = id;
-      } else if (instruction.operation === 'get') {
-        const register = instruction.data.id;
-        if (lastSet[register] !== id && lastRead[register] !== id) (readers[register] ??= []).push(id);
-        lastRead[register] = id;
-      }
-    }
-  }
-  return { setters, readers };
 }
 
 function findFrontiers(predecessors: readonly Block[][], { parents }: DominatorTree): number[][] {
