@@ -1,3 +1,4 @@
+export { inlineWideFunctions } from './calls/inline-wide-functions.js';
 export { lowerReports } from './calls/lower-reports.js';
 export { lowerStack, type StackOptions } from './calls/lower-stack.js';
 export { propagateExits } from './calls/propagate-exits.js';
