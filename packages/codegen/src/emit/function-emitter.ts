@@ -16,6 +16,7 @@ import {
 import { type Code, type FunctionBuilder, type Id, Op, Scope } from '@ptx2spirv/spirv';
 import { emitLoad, emitStore, type MemoryInstruction } from './accesses.js';
 import { type ExtendedInstructions, emitComputation } from './computations.js';
+import { debugName } from './limits.js';
 import type { ModuleEmitter } from './module-emitter.js';
 import type { Need } from './needs.js';
 import { emitAtomic, emitBallot, emitBarrier, emitFence, emitReduction, emitShuffle } from './synchronisation.js';
@@ -61,7 +62,8 @@ export abstract class FunctionEmitter<Module extends ModuleEmitter = ModuleEmitt
     this.#labels = new Uint32Array(owner.blocks.length);
     for (const parameter of owner.parameters) this.#ids[parameter.id] = this.function.parameters[parameter.data];
     // The prefix keeps a function from being taken for a built-in that a driver knows by the same name.
-    if (module.debugFile !== undefined) module.spirv.name(id, owner.kernel ? owner.name : `ptx.${owner.name}`);
+    if (module.debugFile !== undefined)
+      module.spirv.name(id, debugName(owner.kernel ? owner.name : `ptx.${owner.name}`));
   }
 
   /** A pointer to what an access reaches, taken as these elements. */

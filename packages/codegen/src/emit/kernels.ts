@@ -31,6 +31,19 @@ export function alignUp(size: number, alignment: number): number {
   return Math.ceil(size / alignment) * alignment;
 }
 
+/** Where each of some members lies in a C struct, and where the last one ends. */
+export function layOutStruct(members: readonly Pick<KernelParameter, 'bytes' | 'alignment'>[]): {
+  readonly offsets: readonly number[];
+  readonly end: number;
+} {
+  let end = 0;
+  const offsets = members.map(({ bytes, alignment }) => {
+    end = alignUp(end, alignment) + bytes;
+    return end - bytes;
+  });
+  return { offsets, end };
+}
+
 function describeParameter({ name, type, bytes }: KernelParameter): ParameterDescription {
   return { name, type: type === undefined ? `b8[${bytes}]` : isFloat(type) ? type : `u${bytes * 8}`, size: bytes };
 }

@@ -6,6 +6,7 @@ import { type DeviceProfile, FEATURES, type Feature } from '../formats/device-pr
 import type { LaunchDescription } from '../formats/launch-description.js';
 import { describeDataBlock } from './data-block.js';
 import { isKernel, type KernelFunction, type KernelLayout } from './kernels.js';
+import { checkLinkable } from './limits.js';
 import { findNeeds, type Need } from './needs.js';
 
 /** How a module is written. */
@@ -73,6 +74,7 @@ export abstract class ModuleEmitter {
     const imports: string[] = [];
     for (const owner of this.ir.functions.values()) {
       this.line = owner.line;
+      if (isKernel(owner) || owner.blocks.length === 0) checkLinkable(owner);
       if (owner.blocks.length === 0) {
         this.emitImport(owner);
         imports.push(owner.name);

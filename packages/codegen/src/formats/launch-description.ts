@@ -8,7 +8,7 @@ export interface ParameterDescription {
   /** `u8` to `u64` for an integer of either sign or an address, `f16` to `f64`, or for other bytes `b8[24]`. */
   readonly type: string;
   readonly size: number;
-  /** Vulkan only: where it lies in the kernel's argument block. */
+  /** Where it lies in the kernel's argument block, if there is one. */
   readonly offset?: number;
 }
 
@@ -43,10 +43,14 @@ export interface HiddenArgument {
   readonly offset?: number;
 }
 
-/** How a Vulkan kernel receives its arguments. */
+/** One block of bytes that holds the arguments which have an `offset`. */
 export interface ArgumentBlock {
-  /** With `buffer`, the block lies in device memory and the push constants hold only its 64-bit address. */
-  readonly passing: 'pushConstants' | 'buffer';
+  /**
+   * - `pushConstants` (Vulkan): the block is pushed.
+   * - `buffer` (Vulkan): it lies in device memory, and the push constants hold only its 64-bit address.
+   * - `value` (OpenCL): it is the first argument, and the hidden arguments follow it.
+   */
+  readonly passing: 'pushConstants' | 'buffer' | 'value';
   readonly size: number;
 }
 
@@ -88,7 +92,7 @@ export interface KernelDescription {
   readonly requiredBlock?: readonly [number, number, number];
   /** The most threads that a block may have. */
   readonly maxBlockThreads?: number;
-  /** Vulkan only. */
+  /** Always there on Vulkan. On OpenCL, only if the kernel would take more than 255 arguments. */
   readonly argumentBlock?: ArgumentBlock;
   /** Vulkan only. */
   readonly specialization?: SpecializationIds;

@@ -77,7 +77,7 @@ const kernel: Schema<Launch.KernelDescription> = object<Launch.KernelDescription
   requiredBlock: v.optional(triple),
   maxBlockThreads: v.optional(count),
   argumentBlock: v.optional(
-    object<Launch.ArgumentBlock>({ passing: v.picklist(['pushConstants', 'buffer']), size: count }),
+    object<Launch.ArgumentBlock>({ passing: v.picklist(['pushConstants', 'buffer', 'value']), size: count }),
   ),
   specialization: v.optional(
     object<Launch.SpecializationIds>({

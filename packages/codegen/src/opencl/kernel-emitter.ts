@@ -1,13 +1,6 @@
 // An OpenCL kernel: its arguments, its memory and its coordinates.
 
-import {
-  integerOfWidth,
-  type KernelParameter,
-  type SystemValue,
-  type Type,
-  type ValueOf,
-  widthOf,
-} from '@ptx2spirv/ir';
+import { integerOfWidth, type SystemValue, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
 import {
   BuiltIn,
   Decoration,
@@ -28,50 +21,17 @@ import {
   WARP_SIZE,
   WIDEST_ACCESS,
 } from '../emit/kernels.js';
+import { debugName } from '../emit/limits.js';
 import type { Need } from '../emit/needs.js';
-import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-description.js';
+import type { HiddenArgumentKind } from '../formats/launch-description.js';
 import { OpenClFunctionEmitter } from './function-emitter.js';
 import type { OpenClModuleEmitter } from './module-emitter.js';
+import { hiddenArgumentType, parameterType, type Signature, scalarType, signatureOf, unitOf } from './signature.js';
 import { needsOpaqueThreadId } from './thread-id-hazard.js';
-
-function hiddenArgumentsOf({ kernel }: KernelFunction, needs: ReadonlySet<Need>): HiddenArgumentKind[] {
-  const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
-  kinds.delete('faultRecord');
-  const dynamic = kernel.resources.usesDynamicShared;
-  if (dynamic && needs.has('shared')) kinds.add('sharedMemory');
-  if (needs.has('dynamicSharedBytes') || (dynamic && needs.has('sharedScratch'))) kinds.add('dynamicSharedSize');
-  const usesShape = AXES.some((axis) => needs.has(`thread${axis}`) || needs.has(`blockSize${axis}`));
-  if (needs.has('subgroups') && usesShape && kernel.requiredBlock === undefined) {
-    for (const axis of AXES) kinds.add(`blockSize${axis}`);
-  }
-  return HIDDEN_ARGUMENTS.filter((kind) => kinds.has(kind));
-}
-
-function hiddenArgumentType(module: OpenClModuleEmitter, kind: HiddenArgumentKind): Id {
-  if (kind === 'sharedMemory') return module.bytePointer('shared');
-  return module.type(Object.values(ADDRESS_ARGUMENTS).includes(kind) ? 'i64' : 'i32');
-}
-
-/** A half is passed as its bits, since a kernel may not take one without the extension. */
-function scalarType(type: Type): Type {
-  return type === 'f16' ? 'i16' : type;
-}
-
-/** The size of the elements that an array parameter is declared with, which gives it its alignment. */
-function unitOf({ bytes, alignment }: KernelParameter): number {
-  return Math.min(bytes & -bytes, alignment, 8);
-}
-
-function parameterType(module: OpenClModuleEmitter, parameter: KernelParameter): Id {
-  if (parameter.type !== undefined) return module.type(scalarType(parameter.type));
-  // Intel's runtime takes bytes by value only as a pointer to a struct.
-  const unit = unitOf(parameter);
-  const array = module.arrayType(integerOfWidth(unit * 8), parameter.bytes / unit);
-  return module.pointerType(StorageClass.Function, module.spirv.types.struct([array]));
-}
 
 export class KernelEmitter extends OpenClFunctionEmitter {
   declare readonly owner: KernelFunction;
+  readonly #signature: Signature;
   readonly #layout: KernelLayout;
   readonly #needs = new Map<Need, Id>();
   readonly #variables = new Set<Id>();
@@ -79,13 +39,20 @@ export class KernelEmitter extends OpenClFunctionEmitter {
 
   constructor(module: OpenClModuleEmitter, owner: KernelFunction) {
     const needs = module.needsOf(owner);
-    const hidden = hiddenArgumentsOf(owner, needs);
+    const signature = signatureOf(owner, needs);
+    const { declared, offsets, hidden } = signature;
     super(module, owner, [
-      ...owner.kernel.parameters.map((parameter) => parameterType(module, parameter)),
+      ...declared.map((parameter) => parameterType(module, parameter)),
       ...hidden.map((kind) => hiddenArgumentType(module, kind)),
     ]);
+    this.#signature = signature;
+    const common = describeKernel(owner, needs, module.profile);
     this.#layout = {
-      ...describeKernel(owner, needs, module.profile),
+      ...common,
+      ...(offsets && {
+        parameters: common.parameters.map((parameter, index) => ({ ...parameter, offset: offsets[index] })),
+        argumentBlock: { passing: 'value', size: declared[0].bytes },
+      }),
       hiddenArguments: hidden.map((kind) => ({ kind })),
       // A subgroup of Intel's runtime ends with its row, where a warp runs on into the next.
       flattenBlock: needs.has('subgroups'),
@@ -95,8 +62,8 @@ export class KernelEmitter extends OpenClFunctionEmitter {
   emit(): KernelLayout {
     const { spirv, debugFile } = this.module;
     const { id, parameters } = this.function;
-    this.owner.kernel.parameters.forEach((parameter, index) => {
-      if (debugFile !== undefined) spirv.name(parameters[index], parameter.name);
+    this.#signature.declared.forEach((parameter, index) => {
+      if (debugFile !== undefined) spirv.name(parameters[index], debugName(parameter.name));
       if (parameter.type !== undefined) return;
       spirv.decorate(parameters[index], Decoration.FuncParamAttr, [FunctionParameterAttribute.ByVal]);
       spirv.decorate(parameters[index], Decoration.Alignment, [unitOf(parameter)]);
@@ -121,8 +88,10 @@ export class KernelEmitter extends OpenClFunctionEmitter {
   }
 
   protected override argument(instruction: ValueOf<'argument'>): Id {
-    const { parameter: index, offset } = instruction.data;
-    const parameter = this.owner.kernel.parameters[index];
+    const { data } = instruction;
+    const { declared, offsets } = this.#signature;
+    const [index, offset] = offsets ? [0, offsets[data.parameter] + data.offset] : [data.parameter, data.offset];
+    const parameter = declared[index];
     const type = instruction.type as Type;
     let id = this.function.parameters[index];
     if (parameter.type === undefined) {
@@ -131,7 +100,8 @@ export class KernelEmitter extends OpenClFunctionEmitter {
       id = this.code.value(Op.InBoundsPtrAccessChain, bytes, [start, this.word(offset)]);
       const typed = this.module.pointerType(StorageClass.Function, this.module.type(type));
       if (typed !== bytes) id = this.code.value(Op.Bitcast, typed, [id]);
-      return this.value(Op.Load, type, [id, MemoryAccess.Aligned, Math.min(unitOf(parameter), widthOf(type) / 8)]);
+      const alignment = Math.min(unitOf(this.owner.kernel.parameters[data.parameter]), widthOf(type) / 8);
+      return this.value(Op.Load, type, [id, MemoryAccess.Aligned, alignment]);
     }
     let held = scalarType(parameter.type);
     if (widthOf(type) < widthOf(held)) {
@@ -151,7 +121,7 @@ export class KernelEmitter extends OpenClFunctionEmitter {
 
   #hidden(kind: HiddenArgumentKind | undefined): Id | undefined {
     const index = this.#layout.hiddenArguments.findIndex((argument) => argument.kind === kind);
-    return index < 0 ? undefined : this.function.parameters[this.owner.kernel.parameters.length + index];
+    return index < 0 ? undefined : this.function.parameters[this.#signature.declared.length + index];
   }
 
   #provide(need: Need): Id {

@@ -3,7 +3,14 @@
 import { integerOfWidth, type Type, type ValueOf, widthOf } from '@ptx2spirv/ir';
 import { type Id, MemoryAccess, Op, StorageClass } from '@ptx2spirv/spirv';
 import { BUILT_INS, type CoordinateFamily, deriveNeed } from '../emit/coordinates.js';
-import { ADDRESS_ARGUMENTS, alignUp, describeKernel, type KernelFunction, type KernelLayout } from '../emit/kernels.js';
+import {
+  ADDRESS_ARGUMENTS,
+  alignUp,
+  describeKernel,
+  type KernelFunction,
+  type KernelLayout,
+  layOutStruct,
+} from '../emit/kernels.js';
 import type { Need } from '../emit/needs.js';
 import { HIDDEN_ARGUMENTS } from '../formats/launch-description.js';
 import { VulkanFunctionEmitter } from './function-emitter.js';
@@ -16,21 +23,13 @@ const ADDRESS: number = 8;
 function layOutKernel(module: VulkanModuleEmitter, owner: KernelFunction): KernelLayout {
   const needs = module.needsOf(owner);
   const common = describeKernel(owner, needs, module.profile);
-  let size = 0;
-  const reserve = (bytes: number, alignment: number): number => {
-    size = alignUp(size, alignment) + bytes;
-    return size - bytes;
-  };
-  const parameters = owner.kernel.parameters.map(({ bytes, alignment }, index) => ({
-    ...common.parameters[index],
-    offset: reserve(bytes, alignment),
-  }));
   const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
-  const hiddenArguments = HIDDEN_ARGUMENTS.filter((kind) => kinds.has(kind)).map((kind) => ({
-    kind,
-    offset: reserve(ADDRESS, ADDRESS),
-  }));
-  size = alignUp(size, WORD);
+  const hidden = HIDDEN_ARGUMENTS.filter((kind) => kinds.has(kind));
+  const addresses = hidden.map(() => ({ bytes: ADDRESS, alignment: ADDRESS }));
+  const { offsets, end } = layOutStruct([...owner.kernel.parameters, ...addresses]);
+  const parameters = common.parameters.map((parameter, index) => ({ ...parameter, offset: offsets[index] }));
+  const hiddenArguments = hidden.map((kind, index) => ({ kind, offset: offsets[parameters.length + index] }));
+  const size = alignUp(end, WORD);
   const passing = size <= module.profile.limits.pushConstantBytes ? 'pushConstants' : 'buffer';
   return { ...common, parameters, hiddenArguments, argumentBlock: { passing, size }, specialization: SPECIALIZATION };
 }

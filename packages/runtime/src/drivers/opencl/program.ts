@@ -3,6 +3,7 @@ import type { KernelDescription } from '@ptx2spirv/compiler';
 import koffi from 'koffi';
 import { volume } from '../driver.js';
 import { cString, type Handle, receive64 } from '../native.js';
+import { argumentBlock } from '../spirv/argument-block.js';
 import { type Dispatch, NoSubgroups, type Program } from '../spirv/device.js';
 import { check, create, queryBytes } from './bindings.js';
 import type { OpenclContext } from './context.js';
@@ -67,9 +68,14 @@ function cachedProgram(opened: OpenclContext, words: Uint32Array, kernels: reado
   return program;
 }
 
+function argumentsOf(dispatch: Dispatch): Dispatch['args'] {
+  const { kernel, args } = dispatch;
+  return kernel.argumentBlock ? [argumentBlock(dispatch), ...args.slice(kernel.parameters.length)] : args;
+}
+
 function enqueue({ cl, queue, allocations }: OpenclContext, kernel: Handle, dispatch: Dispatch): Handle {
   const { name, flattenBlock, sharedBytes } = dispatch.kernel;
-  dispatch.args.forEach((bytes, index) => {
+  argumentsOf(dispatch).forEach((bytes, index) => {
     // PoCL refuses a local-memory argument of no bytes.
     const size = bytes?.length ?? Math.max(1, sharedBytes + dispatch.sharedBytes);
     check(cl.clSetKernelArg(kernel, index, size, bytes), `set argument ${index} of ${name}`);

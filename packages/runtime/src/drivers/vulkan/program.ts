@@ -4,6 +4,7 @@ import { RuntimeError } from '../../errors.js';
 import type { BinaryCache } from '../binary-cache.js';
 import { roundUp, WARP_SIZE } from '../driver.js';
 import { type Handle, receive64 } from '../native.js';
+import { argumentBlock } from '../spirv/argument-block.js';
 import { type Dispatch, GrowingAllocation, type Program } from '../spirv/device.js';
 import type { VulkanContext } from './context.js';
 import type { VulkanMemory } from './memory.js';
@@ -22,12 +23,6 @@ function specializationOf({ kernel, block, sharedBytes }: Dispatch): [id: number
     [ids.sharedBytes, kernel.sharedBytes],
     [ids.localBytes, kernel.localBytes],
   ];
-}
-
-function argumentBlock({ kernel, args }: Dispatch): Uint8Array {
-  const block = new Uint8Array(roundUp(kernel.argumentBlock?.size ?? 0, 4));
-  [...kernel.parameters, ...kernel.hiddenArguments].forEach(({ offset }, index) => block.set(args[index]!, offset));
-  return block;
 }
 
 function savedPipelines({ vk, device }: VulkanContext, pipelineCache: Handle): Uint8Array {

@@ -1,0 +1,22 @@
+// The limits that SPIR-V sets for every module (section 2.17 of its specification), where valid PTX can pass them.
+
+import { type IrFunction, UnsupportedError } from '@ptx2spirv/ir';
+
+export const MOST_PARAMETERS: number = 255;
+const MOST_CHARACTERS: number = 65_535;
+
+/** Refuses a kernel or an import that SPIR-V cannot declare. */
+export function checkLinkable({ name, parameters, line }: IrFunction): void {
+  if (name.length > MOST_CHARACTERS) {
+    throw new UnsupportedError(`this name has ${name.length} characters, and SPIR-V allows ${MOST_CHARACTERS}`, line);
+  }
+  if (parameters.length > MOST_PARAMETERS) {
+    const message = `${name} takes ${parameters.length} scalars, and SPIR-V allows an import ${MOST_PARAMETERS}`;
+    throw new UnsupportedError(message, line);
+  }
+}
+
+/** As much of a name as SPIR-V can hold. It is only for people to read. */
+export function debugName(name: string): string {
+  return name.slice(0, MOST_CHARACTERS);
+}

@@ -1,0 +1,65 @@
+// What an OpenCL kernel takes: its parameters, and then the hidden arguments.
+
+import { integerOfWidth, type KernelParameter, type Type } from '@ptx2spirv/ir';
+import { type Id, StorageClass } from '@ptx2spirv/spirv';
+import { AXES } from '../emit/coordinates.js';
+import { ADDRESS_ARGUMENTS, alignUp, type KernelFunction, layOutStruct } from '../emit/kernels.js';
+import { MOST_PARAMETERS } from '../emit/limits.js';
+import type { Need } from '../emit/needs.js';
+import { HIDDEN_ARGUMENTS, type HiddenArgumentKind } from '../formats/launch-description.js';
+import type { OpenClModuleEmitter } from './module-emitter.js';
+
+const WIDEST_SCALAR: number = 8;
+
+export interface Signature {
+  /** The kernel's own parameters, or one block of bytes for them all if they are too many for SPIR-V. */
+  readonly declared: readonly KernelParameter[];
+  /** Where each of the kernel's own lies in that block. */
+  readonly offsets?: readonly number[];
+  readonly hidden: readonly HiddenArgumentKind[];
+}
+
+export function signatureOf(owner: KernelFunction, needs: ReadonlySet<Need>): Signature {
+  const { parameters } = owner.kernel;
+  const hidden = hiddenArgumentsOf(owner, needs);
+  if (parameters.length + hidden.length <= MOST_PARAMETERS) return { declared: parameters, hidden };
+  const { offsets, end } = layOutStruct(parameters);
+  const block = { name: 'parameters', type: undefined, bytes: alignUp(end, WIDEST_SCALAR), alignment: WIDEST_SCALAR };
+  return { declared: [block], offsets, hidden };
+}
+
+function hiddenArgumentsOf({ kernel }: KernelFunction, needs: ReadonlySet<Need>): HiddenArgumentKind[] {
+  const kinds = new Set([...needs].map((need) => ADDRESS_ARGUMENTS[need]));
+  kinds.delete('faultRecord');
+  const dynamic = kernel.resources.usesDynamicShared;
+  if (dynamic && needs.has('shared')) kinds.add('sharedMemory');
+  if (needs.has('dynamicSharedBytes') || (dynamic && needs.has('sharedScratch'))) kinds.add('dynamicSharedSize');
+  const usesShape = AXES.some((axis) => needs.has(`thread${axis}`) || needs.has(`blockSize${axis}`));
+  if (needs.has('subgroups') && usesShape && kernel.requiredBlock === undefined) {
+    for (const axis of AXES) kinds.add(`blockSize${axis}`);
+  }
+  return HIDDEN_ARGUMENTS.filter((kind) => kinds.has(kind));
+}
+
+export function hiddenArgumentType(module: OpenClModuleEmitter, kind: HiddenArgumentKind): Id {
+  if (kind === 'sharedMemory') return module.bytePointer('shared');
+  return module.type(Object.values(ADDRESS_ARGUMENTS).includes(kind) ? 'i64' : 'i32');
+}
+
+/** A half is passed as its bits, since a kernel may not take one without the extension. */
+export function scalarType(type: Type): Type {
+  return type === 'f16' ? 'i16' : type;
+}
+
+/** The size of the elements that an array parameter is declared with, which gives it its alignment. */
+export function unitOf({ bytes, alignment }: KernelParameter): number {
+  return Math.min(bytes & -bytes, alignment, WIDEST_SCALAR);
+}
+
+export function parameterType(module: OpenClModuleEmitter, parameter: KernelParameter): Id {
+  if (parameter.type !== undefined) return module.type(scalarType(parameter.type));
+  // Intel's runtime takes bytes by value only as a pointer to a struct.
+  const unit = unitOf(parameter);
+  const array = module.arrayType(integerOfWidth(unit * 8), parameter.bytes / unit);
+  return module.pointerType(StorageClass.Function, module.spirv.types.struct([array]));
+}
