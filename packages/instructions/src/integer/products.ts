@@ -2,7 +2,7 @@
 
 import { type Builder, integerOfWidth, type Value, widthOf } from '@ptx2spirv/ir';
 import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
-import { fieldOf } from '../numeric/words.js';
+import { dotProduct, fieldOf } from '../numeric/words.js';
 import { saturatingSum } from './sums.js';
 import { INTEGERS, isSigned, WORDS } from './types.js';
 
@@ -52,11 +52,6 @@ function division(opcode: 'div' | 'rem', operation: 'divide' | 'remainder'): Ins
       return builder.binary(`${operation}Signed`, a, builder.select(builder.or(builder.equal(b, 0), overflows), 1, b));
     },
   });
-}
-
-function dotProduct(builder: Builder, a: Value, aSigned: boolean, b: Value, bSigned: boolean): Value {
-  if (aSigned === bSigned) return builder.binary(aSigned ? 'dotProductSigned' : 'dotProductUnsigned', a, b);
-  return aSigned ? builder.binary('dotProductMixed', a, b) : builder.binary('dotProductMixed', b, a);
 }
 
 export const integerProducts: readonly InstructionDeclaration[] = [

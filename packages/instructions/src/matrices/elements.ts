@@ -8,6 +8,7 @@ import { arithmetic } from '../numeric/arithmetic.js';
 import { narrow, widen } from '../numeric/conversions.js';
 import { FORMATS, type FormatName } from '../numeric/formats.js';
 import type { Direction } from '../numeric/rounding.js';
+import { dotProduct } from '../numeric/words.js';
 import { bitsOf, type Element, elementsPerRegister } from './fragments.js';
 
 /** The elements' types in D = A × B + C, and the modifiers that change how they are combined. */
@@ -48,18 +49,15 @@ export function joinRegisters(builder: Builder, sums: readonly Value[], element:
   );
 }
 
-function dotProduct(builder: Builder, { a, b }: Arithmetic, left: Value, right: Value): Value {
-  const [leftSigned, rightSigned] = [a.startsWith('s'), b.startsWith('s')];
-  const operation =
-    leftSigned !== rightSigned ? 'dotProductMixed' : leftSigned ? 'dotProductSigned' : 'dotProductUnsigned';
-  const product = leftSigned ? builder.binary(operation, left, right) : builder.binary(operation, right, left);
+function integerProduct(builder: Builder, { a, b }: Arithmetic, left: Value, right: Value): Value {
+  const product = dotProduct(builder, left, a.startsWith('s'), right, b.startsWith('s'));
   return bitsOf(a) === 4 ? builder.shiftRightSigned(product, 8) : product;
 }
 
 /** Adds to a sum the product of two of the values that {@link splitRegister} gives. */
 export function addProduct(builder: Builder, rules: Arithmetic, sum: Value, left: Value, right: Value): Value {
   if (rules.d !== 's32') return arithmetic(builder, 'fusedMultiplyAdd', [left, right, sum], rules.rounding);
-  if (rules.bitOperation === undefined) return builder.add(sum, dotProduct(builder, rules, left, right));
+  if (rules.bitOperation === undefined) return builder.add(sum, integerProduct(builder, rules, left, right));
   return builder.add(sum, builder.unary('countOnes', builder.binary(rules.bitOperation, left, right)));
 }
 

@@ -2,6 +2,7 @@
 
 import { type AccessOptions, type Builder, type Value, widthOf } from '@ptx2spirv/ir';
 import { accessWide } from '../atomics/wide.js';
+import { CACHE_POLICY } from '../copies/cache-hint.js';
 import { irTypeOf } from '../forms/data-types.js';
 import { type InstructionDeclaration, instruction, type OperandRule } from '../forms/declaration.js';
 import type { Address } from '../forms/lowering.js';
@@ -23,7 +24,6 @@ import { SCOPES } from './ordering.js';
 
 const PREFETCH_SIZES = ['L2::64B', 'L2::128B', 'L2::256B'] as const;
 const DESTINATION: OperandRule<AccessModifiers> = { wider: true, sink: ({ vec }) => vec !== undefined };
-const POLICY: OperandRule<AccessModifiers> = { present: (modifiers) => modifiers['L2::cache_hint'] };
 
 function valueCount(modifiers: AccessModifiers): number {
   return modifiers.type === 'b128' ? 2 : vectorLength(modifiers);
@@ -69,7 +69,7 @@ export const loads: readonly InstructionDeclaration[] = [
       prefetch: PREFETCH_SIZES,
       vec: VECTORS,
       type: ACCESS_TYPES,
-      operands: { d: DESTINATION, policy: POLICY },
+      operands: { d: DESTINATION, policy: CACHE_POLICY },
       sinceWith: ACCESS_LEVELS,
       check: checkAccess,
       unconfirmed: isWide,
@@ -85,7 +85,7 @@ export const loads: readonly InstructionDeclaration[] = [
     prefetch: PREFETCH_SIZES,
     vec: VECTORS,
     type: ACCESS_TYPES,
-    operands: { d: DESTINATION, policy: POLICY },
+    operands: { d: DESTINATION, policy: CACHE_POLICY },
     since: '3.1 sm_32',
     sinceWith: ACCESS_LEVELS,
     check: checkAccess,

@@ -1,21 +1,11 @@
 // `mov`: copies, addresses, and the packing and unpacking of vectors.
 
-import { type Builder, integerOfWidth, type Value, widthOf } from '@ptx2spirv/ir';
+import { integerOfWidth } from '@ptx2spirv/ir';
 import { bitWidthOf, type DataType } from '../forms/data-types.js';
 import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
 
 const NUMBERS = ['b16', 'b32', 'b64', 'u16', 'u32', 'u64', 's16', 's32', 's64', 'f32', 'f64'] as const;
 const B128: string = '8.3 sm_70';
-
-/** The same bits, lowest first, in pieces of another width. */
-function regroup(builder: Builder, values: readonly Value[], width: number): Value[] {
-  const from = widthOf(values[0].type);
-  return Array.from({ length: (from * values.length) / width }, (_, index) =>
-    from < width
-      ? builder.concatenate(values.slice((index * width) / from, ((index + 1) * width) / from))
-      : builder.slice(values[Math.floor((index * width) / from)], (index * width) % from, integerOfWidth(width)),
-  );
-}
 
 /** The forms that pack `length` elements into one of `types`, and unpack them again. */
 function packings(length: number, types: readonly DataType[]): InstructionDeclaration[] {
@@ -26,13 +16,13 @@ function packings(length: number, types: readonly DataType[]): InstructionDeclar
       type: types,
       operands: { a: { ...element, sink: ({ type }) => elementWidth(type) <= 16, special: true } },
       sinceWith: { b128: B128 },
-      lower: (builder, { a }, { type }) => regroup(builder, a, Math.min(64, bitWidthOf(type))),
+      lower: (builder, { a }, { type }) => builder.regroup(a, integerOfWidth(Math.min(64, bitWidthOf(type)))),
     }),
     instruction('mov.type d<>, a', {
       type: types,
       operands: { d: { ...element, sink: true }, a: { special: true, symbol: true } },
       sinceWith: { b128: B128 },
-      lower: (builder, { a }, { type }) => regroup(builder, [a].flat(), elementWidth(type)),
+      lower: (builder, { a }, { type }) => builder.regroup([a].flat(), integerOfWidth(elementWidth(type))),
     }),
   ];
 }

@@ -2,6 +2,7 @@
 
 import { widthOf } from '@ptx2spirv/ir';
 import { accessWide } from '../atomics/wide.js';
+import { CACHE_POLICY } from '../copies/cache-hint.js';
 import { irTypeOf } from '../forms/data-types.js';
 import { type InstructionDeclaration, instruction } from '../forms/declaration.js';
 import {
@@ -30,7 +31,7 @@ export const stores: readonly InstructionDeclaration[] = [
       level2: L2_PRIORITIES,
       vec: VECTORS,
       type: ACCESS_TYPES,
-      operands: { b: { wider: true, sink: isWide }, policy: { present: (modifiers) => modifiers['L2::cache_hint'] } },
+      operands: { b: { wider: true, sink: isWide }, policy: CACHE_POLICY },
       sinceWith: ACCESS_LEVELS,
       check: checkAccess,
       unconfirmed: isWide,

@@ -73,3 +73,9 @@ export function saturateToWidth(builder: Builder, value: Value, width: number, s
   const limit = 2 ** (signed ? width - 1 : width);
   return clampSigned(builder, value, signed ? -limit : 0, limit - 1);
 }
+
+/** The sum of the products of two words' bytes. */
+export function dotProduct(builder: Builder, a: Value, aSigned: boolean, b: Value, bSigned: boolean): Value {
+  if (aSigned === bSigned) return builder.binary(aSigned ? 'dotProductSigned' : 'dotProductUnsigned', a, b);
+  return aSigned ? builder.binary('dotProductMixed', a, b) : builder.binary('dotProductMixed', b, a);
+}

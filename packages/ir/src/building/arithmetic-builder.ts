@@ -168,6 +168,16 @@ export class ArithmeticBuilder extends FlowBuilder {
     return this.bitcast(this.resize(shifted, integerOfWidth(widthOf(type))), type);
   }
 
+  /** The same bits, lowest first, as values of another type. */
+  regroup(values: readonly Value[], type: Type): Value[] {
+    const [from, to] = [widthOf(values[0].type), widthOf(type)];
+    return Array.from({ length: (values.length * from) / to }, (_, index) =>
+      to <= from
+        ? this.slice(values[Math.floor((index * to) / from)], (index * to) % from, type)
+        : this.bitcast(this.concatenate(values.slice((index * to) / from, ((index + 1) * to) / from)), type),
+    );
+  }
+
   /** Builds a loop whose i32 index runs from 0 to `count - 1`. */
   repeat(count: Operand, body: (index: Value) => void): void {
     const counter = this.register(this.constant('i32', 0));

@@ -12,8 +12,9 @@ import {
   type ValueOf,
   type Variable,
 } from '@ptx2spirv/ir';
+import { atEntry } from '../at-entry.js';
 import { WIDEST_ACCESS } from '../memory/placement.js';
-import { atEntry, findUsers, rewriteOperations } from './rewrite-operations.js';
+import { findUsers, rewriteOperations } from './rewrite-operations.js';
 
 /** How {@link lowerStack} sizes the stack. */
 export interface StackOptions {

@@ -18,6 +18,7 @@ import {
   type Variable,
   widthOf,
 } from '@ptx2spirv/ir';
+import { atEntry } from '../at-entry.js';
 import { dispatch } from '../control/dispatch.js';
 import { alignmentOf } from '../memory/placement.js';
 import { promoteRegisters } from '../ssa/build-ssa.js';
@@ -26,7 +27,6 @@ import { Liveness } from '../ssa/liveness.js';
 import { findCallCycles } from './call-cycles.js';
 import { copyBlocks } from './copy-blocks.js';
 import { freeStackOnReturn } from './lower-stack.js';
-import { atEntry } from './rewrite-operations.js';
 
 /** Replaces recursion with loops that use `allocate`. It leaves registers, and perhaps irreducible graphs. */
 export function removeRecursion(module: IrModule): void {

@@ -29,14 +29,3 @@ export function rewriteOperations<Name extends Operation>(
     );
   }
 }
-
-/** Builds instructions ahead of all others in a function. `build` must not branch. */
-export function atEntry<Result>(builder: Builder, build: () => Result): Result {
-  const [entry] = builder.function.blocks;
-  const { body } = entry;
-  entry.body = [];
-  builder.block = entry;
-  const result = build();
-  entry.body = entry.body.concat(body);
-  return result;
-}

@@ -49,9 +49,9 @@ export function reshapeAccess(
       pieces = [builder.slice(builder.load(space, cells.type, cell, data), firstBit, piece)];
     } else if (cells.vectors) pieces = builder.loadVector(space, piece, count, address, data);
     else pieces = Array.from({ length: count }, (_, index) => builder.load(space, piece, addressOf(index), data));
-    return regroup(builder, pieces, element);
+    return builder.regroup(pieces, element);
   }
-  const pieces = regroup(builder, operands.slice(1), piece);
+  const pieces = builder.regroup(operands.slice(1), piece);
   if (isPart) storePart(builder, data, cells.type, address, pieces[0]);
   else if (cells.vectors) builder.store(space, address, pieces, data);
   else for (const [index, value] of pieces.entries()) builder.store(space, addressOf(index), value, data);
@@ -102,14 +102,4 @@ function replacePart(builder: Builder, whole: Value, firstBit: Value | number, p
   if (width === widthOf(type)) return builder.asInteger(part);
   const others = builder.and(whole, builder.not(builder.shiftLeft(builder.constant(type, 2 ** width - 1), firstBit)));
   return builder.or(others, builder.shiftLeft(builder.resize(builder.asInteger(part), type), firstBit));
-}
-
-/** The same bits, in the same order, as values of another type. */
-function regroup(builder: Builder, values: readonly Value[], type: Type): Value[] {
-  const [from, to] = [widthOf(values[0].type), widthOf(type)];
-  return Array.from({ length: (values.length * from) / to }, (_, index) =>
-    to <= from
-      ? builder.slice(values[Math.floor((index * to) / from)], (index * to) % from, type)
-      : builder.bitcast(builder.concatenate(values.slice((index * to) / from, ((index + 1) * to) / from)), type),
-  );
 }

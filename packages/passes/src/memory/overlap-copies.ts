@@ -16,6 +16,7 @@ import {
   type Value,
   type ValueOf,
 } from '@ptx2spirv/ir';
+import { atEntry } from '../at-entry.js';
 
 /** How far copies may overlap other work. */
 export interface CopyOptions {
@@ -127,11 +128,9 @@ function rewriteStages(module: IrModule, owner: IrFunction, copies: readonly Hel
     return instruction.data === 'begin' ? builder.constant('i32', 0) : [];
   });
   const builder = new Builder(module, owner);
-  const [entry] = owner.blocks;
-  const rest = entry.body.splice(0);
-  builder.block = entry;
-  for (const copy of copies) release(builder, copy);
-  entry.body = entry.body.concat(rest);
+  atEntry(builder, () => {
+    for (const copy of copies) release(builder, copy);
+  });
 }
 
 function finish(builder: Builder, copy: HeldCopy): void {

@@ -15,7 +15,7 @@ import { type DataType, type Form, irTypeOf, type OperandShape, type OperandSpac
 import { addressType, type ConcreteSpace, type Space, type Type, widthOf } from '@ptx2spirv/ir';
 import { splitCall } from './call-parts.js';
 import { type MatchedInstruction, type MatchedModule, mapBodies } from './matched-module.js';
-import { componentOf } from './matching/check-types.js';
+import { componentOf } from './names/operands.js';
 import type { Input, Output, RegisterPart, ScalarSource, ScalarTarget, TypedInstruction } from './typed-arguments.js';
 import { hasFacts, writtenFacts } from './written-facts.js';
 

@@ -17,6 +17,7 @@ import {
   type Variable,
   widthOf,
 } from '@ptx2spirv/ir';
+import { atEntry } from '../../at-entry.js';
 import type { CallParts } from '../call-parts.js';
 import type { ConditionalBranch, MatchedStatement } from '../matched-module.js';
 import type { Input, TypedInstruction } from '../typed-arguments.js';
@@ -45,7 +46,6 @@ export function lowerFunction(
   const builder = new Builder(symbols.module, symbols.function(owner));
   const frame = new Frame(builder, owner, symbols, window);
   const lowering = new BodyLowering(frame, header);
-  const entry = builder.block;
   if (!owner.isKernel) receiveParameters(frame);
   for (const statement of body) {
     if (statement.kind === 'instruction') lowering.instruction(statement);
@@ -56,12 +56,8 @@ export function lowerFunction(
   frame.registers.finish();
 
   // Only now is it known which parameters need a copy, and the copies go ahead of everything.
-  const code = entry.body;
-  entry.body = [];
-  builder.block = entry;
   builder.line = builder.function.line;
-  frame.copyAddressedParameters();
-  entry.body = entry.body.length === 0 ? code : entry.body.concat(code);
+  atEntry(builder, () => frame.copyAddressedParameters());
   orderBlocks(builder.function);
   return { references: frame.references, indirectCalls: lowering.indirectCalls, refused: lowering.refused };
 }

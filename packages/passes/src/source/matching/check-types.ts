@@ -17,6 +17,7 @@ import {
   parseLevels,
   specialRegisters,
 } from '@ptx2spirv/instructions';
+import { componentOf } from '../names/operands.js';
 import { printOperand } from '../print-operands.js';
 import type { Mismatch } from './mismatch.js';
 
@@ -102,11 +103,6 @@ export function checkConstant(
   if (isFloatType) help = `did you mean \`${text}.0\`?`;
   else if (!holdsIntegers(type)) help = `there are no \`.${type}\` constants; put its bits in a register first`;
   return { code: 'operand-type', message: `\`${text}\` is ${what}, but this operand must be \`.${type}\``, help };
-}
-
-/** The index of a selector such as `.y` or `.g`, or -1. */
-export function componentOf(selector: string): number {
-  return selector.length === 1 ? 'xyzwrgba'.indexOf(selector) % 4 : -1;
 }
 
 /** `whole` is for a vector special register that stands for a list of four. */

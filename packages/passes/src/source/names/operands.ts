@@ -17,8 +17,12 @@ import {
 import { evaluate, evaluateOffset } from './constants.js';
 import type { Environment } from './environment.js';
 
-const ELEMENT_NAMES: string = 'xyzwrgba';
 const NO_OPERANDS: readonly ResolvedOperand[] = [];
+
+/** The index of a selector such as `.y` or `.g`, or -1. */
+export function componentOf(selector: string): number {
+  return selector.length === 1 ? 'xyzwrgba'.indexOf(selector) % 4 : -1;
+}
 
 /** Resolves each expression, so that each mistake is reported, and gives `undefined` if any failed. */
 export function resolveOperands(
@@ -123,7 +127,8 @@ function resolveSelection(expression: SelectExpression, environment: Environment
       `\`${base.name}\` is not a register, so it has no \`.${selector}\``,
     );
   if (symbol.vectorLength === 1) return { kind: 'selected', register: symbol, selector, element: undefined };
-  if (selector.length !== 1 || !ELEMENT_NAMES.includes(selector)) {
+  const element = componentOf(selector);
+  if (element < 0) {
     return reporter.error(
       'invalid-selector',
       expression,
@@ -131,7 +136,6 @@ function resolveSelection(expression: SelectExpression, environment: Environment
       'the elements are `.x`, `.y`, `.z` and `.w`, or `.r`, `.g`, `.b` and `.a`',
     );
   }
-  const element = ELEMENT_NAMES.indexOf(selector) % 4;
   if (element < symbol.vectorLength) return { kind: 'selected', register: symbol, selector, element };
   return reporter.refuse(
     'element-past-vector',
