@@ -28,8 +28,8 @@ const scratch: string = mkdtempSync(join(tmpdir(), 'ptx2spirv-benchmark-'));
 function execute([program, ...parameters]: Command): string {
   // Extra certificates add 50 ms to every start of Node, and have nothing to do with us.
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
-  const { status, stdout, stderr, error } = spawnSync(program, parameters, { encoding: 'utf8', env });
-  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? stderr}`);
+  const { status, signal, stdout, stderr, error } = spawnSync(program, parameters, { encoding: 'utf8', env });
+  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? signal ?? stderr}`);
   return stdout;
 }
 
