@@ -1,6 +1,6 @@
 import { type CompileOptions, compile, defaultProfile } from '@ptx2spirv/compiler';
-import { disassemble } from '@ptx2spirv/spirv';
-import { describe, expect, test } from 'vitest';
+import { disassemble, ModuleBuilder } from '@ptx2spirv/spirv';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { driverTest, expectValidSpirv } from '../../../tools/testing/drivers.js';
 
 const profile = defaultProfile('opencl');
@@ -120,4 +120,17 @@ test("a tile's addresses are worked out after its barrier only in a loop, and wh
   expect(translate(loop, options).text).toMatch(pinned);
   expect(translate(round, options).text).not.toMatch(pinned);
   expect(translate(loop).text).not.toMatch(pinned);
+});
+
+test('a module with more ids than SPIR-V allows is refused', () => {
+  // A real one takes gigabytes.
+  const bound = vi.spyOn(ModuleBuilder.prototype, 'bound', 'get');
+  onTestFinished(() => bound.mockRestore());
+  bound.mockReturnValue(4_194_303);
+  expect(translate(STORE).diagnostics).toEqual([]);
+  bound.mockReturnValue(4_194_304);
+  expect(translate(STORE)).toMatchObject({
+    words: undefined,
+    diagnostics: [{ code: 'unsupported-on-device', help: expect.stringContaining('--kernel') }],
+  });
 });

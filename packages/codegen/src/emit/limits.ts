@@ -4,6 +4,7 @@ import { type IrFunction, UnsupportedError } from '@ptx2spirv/ir';
 
 export const MOST_PARAMETERS: number = 255;
 const MOST_CHARACTERS: number = 65_535;
+const GREATEST_BOUND: number = 4_194_303;
 
 /** Refuses a kernel or an import that SPIR-V cannot declare. */
 export function checkLinkable({ name, parameters, line }: IrFunction): void {
@@ -14,6 +15,13 @@ export function checkLinkable({ name, parameters, line }: IrFunction): void {
     const message = `${name} takes ${parameters.length} scalars, and SPIR-V allows an import ${MOST_PARAMETERS}`;
     throw new UnsupportedError(message, line);
   }
+}
+
+/** Refuses a module that has used more ids than SPIR-V allows. */
+export function checkBound(bound: number, line: number): void {
+  if (bound <= GREATEST_BOUND) return;
+  const message = `here the module passes SPIR-V's limit of ${GREATEST_BOUND} ids`;
+  throw new UnsupportedError(message, line, 'compile fewer kernels at a time, with `--kernel`');
 }
 
 /** As much of a name as SPIR-V can hold. It is only for people to read. */

@@ -6,7 +6,7 @@ import { type DeviceProfile, FEATURES, type Feature } from '../formats/device-pr
 import type { LaunchDescription } from '../formats/launch-description.js';
 import { describeDataBlock } from './data-block.js';
 import { isKernel, type KernelFunction, type KernelLayout } from './kernels.js';
-import { checkLinkable } from './limits.js';
+import { checkBound, checkLinkable } from './limits.js';
 import { findNeeds, type Need } from './needs.js';
 
 /** How a module is written. */
@@ -80,8 +80,10 @@ export abstract class ModuleEmitter {
         imports.push(owner.name);
       } else if (isKernel(owner)) kernels.push(this.emitKernel(owner));
       else this.emitFunction(owner);
+      checkBound(this.spirv.bound, owner.line);
     }
     const targetFields = this.finish();
+    checkBound(this.spirv.bound, this.line);
     const features = FEATURES.filter((feature) => this.#features.has(feature));
     const dataBlock = describeDataBlock(this.ir);
     const description: LaunchDescription = {

@@ -56,6 +56,11 @@ export class ModuleBuilder {
     this.#layout.memoryModel.add(Op.MemoryModel, 0, 0, [addressingModel, memoryModel]);
   }
 
+  /** A number above every id so far. */
+  get bound(): number {
+    return this.#layout.bound;
+  }
+
   /** A new id, for a label or for something used before it is defined. */
   id(): Id {
     return this.#layout.id();
